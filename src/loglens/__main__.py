@@ -1,0 +1,3 @@
+from loglens import main
+
+raise SystemExit(main())

@@ -1,0 +1,21 @@
+"""The one kind of failure that is shown to a caller."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class Refusal(Exception):
+    """A problem and its remedy, in the server's own words: neither may quote log text."""
+
+    def __init__(self, problem: str, remedy: str) -> None:
+        super().__init__(problem, remedy)
+
+    def __str__(self) -> str:
+        problem, remedy = self.args
+        return f"{problem}; {remedy}."
+
+
+def nearest(word: str, known: Iterable[str], most: int = 3) -> list[str]:
+    """The known names that `word` may be a slip for, best first."""
+    by_lowercase = {name.lower(): name for name in known}
+    return [by_lowercase[name] for name in get_close_matches(word.lower(), by_lowercase, most, 0.5)]
