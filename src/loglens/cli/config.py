@@ -1,0 +1,61 @@
+"""The snippet that makes each MCP client launch loglens, and the user-level file that it belongs in."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from loglens.cli import bundle
+from loglens.errors import Refusal
+
+CLIENTS = ("claude-code", "claude-desktop", "cursor", "vscode", "codex", "gemini")
+
+
+def snippet(client: str, server_arguments: list[str]) -> tuple[str, str]:
+    """A sentence saying where the snippet goes on this system, and the snippet."""
+    if client not in CLIENTS:
+        raise Refusal("That is not a known client", remedy=f"use one of {', '.join(CLIENTS)}")
+    archive = bundle.archive()
+    # Clients start servers in the open project; -P keeps that folder's modules from being imported.
+    arguments = [*([str(archive)] if archive else ["-P", "-m", "loglens"]), *server_arguments]
+    # Clients pass on few of the user's variables, so a moved cache must be named in the snippet.
+    cache = bundle.cache_folder()
+    environment = {"SHIV_ROOT": str(cache.parent)} if cache and os.environ.get("SHIV_ROOT") else {}
+
+    file = _user_file(client)
+    if client == "codex":
+        return f"Add this to {file}.", _toml(arguments, environment)
+    key, transport = ("servers", {"type": "stdio"}) if client == "vscode" else ("mcpServers", {})
+    server: dict[str, object] = {**transport, "command": sys.executable, "args": arguments}
+    if environment:
+        server["env"] = environment
+    text = json.dumps({key: {"loglens": server}}, indent=2, ensure_ascii=False)
+    return f'Merge this into the top-level "{key}" of {file}.', text
+
+
+def _toml(arguments: list[str], environment: dict[str, str]) -> str:
+    settings = {"command": sys.executable, "args": arguments}
+    settings |= {f"env.{name}": value for name, value in environment.items()}
+    # JSON's strings and lists are TOML's too, but for its surrogate escapes.
+    lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in settings.items()]
+    return "\n".join(["[mcp_servers.loglens]", *lines])
+
+
+def _user_file(client: str) -> Path:
+    home = Path(os.path.expanduser("~"))
+    applications = {
+        "win32": _folder("APPDATA", home / "AppData" / "Roaming"),
+        "darwin": home / "Library" / "Application Support",
+    }.get(sys.platform, _folder("XDG_CONFIG_HOME", home / ".config"))
+    return {
+        "claude-code": _folder("CLAUDE_CONFIG_DIR", home) / ".claude.json",
+        "claude-desktop": applications / "Claude" / "claude_desktop_config.json",
+        "cursor": home / ".cursor" / "mcp.json",
+        "vscode": applications / "Code" / "User" / "mcp.json",
+        "codex": _folder("CODEX_HOME", home / ".codex") / "config.toml",
+        "gemini": home / ".gemini" / "settings.json",
+    }[client]
+
+
+def _folder(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default)

@@ -1,0 +1,63 @@
+import json
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from loglens.cli import bundle
+from loglens.cli.config import CLIENTS, snippet
+from loglens.errors import Refusal
+
+ARGUMENTS = ["/var/log/café 🪵", "C:\\logs\\new", "--mask", 'id="\\d+"']
+
+
+def server_entry(client):
+    text = snippet(client, ARGUMENTS)[1]
+    if client == "codex":
+        return tomllib.loads(text)["mcp_servers"]["loglens"]
+    return json.loads(text)["servers" if client == "vscode" else "mcpServers"]["loglens"]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_an_installed_package_is_run_as_a_module_but_not_from_the_open_project(client):
+    entry = server_entry(client)
+    assert entry["command"] == sys.executable
+    assert entry["args"] == ["-P", "-m", "loglens", *ARGUMENTS]
+    assert "env" not in entry
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_bundle_is_run_by_its_path_and_keeps_a_moved_cache(client, monkeypatch, tmp_path):
+    monkeypatch.setattr(bundle, "archive", lambda: tmp_path / "loglens.pyz")
+    monkeypatch.setattr(bundle, "cache_folder", lambda: tmp_path / "loglens")
+    monkeypatch.delenv("SHIV_ROOT", raising=False)
+    assert server_entry(client)["args"] == [str(tmp_path / "loglens.pyz"), *ARGUMENTS]
+    assert "env" not in server_entry(client)
+    monkeypatch.setenv("SHIV_ROOT", str(tmp_path))
+    assert server_entry(client)["env"] == {"SHIV_ROOT": str(tmp_path)}
+
+
+@pytest.mark.parametrize(
+    ("client", "platform", "file"),
+    [
+        ("claude-code", "linux", ".claude.json"),
+        ("claude-desktop", "darwin", "Library/Application Support/Claude/claude_desktop_config.json"),
+        ("claude-desktop", "win32", "AppData/Roaming/Claude/claude_desktop_config.json"),
+        ("cursor", "win32", ".cursor/mcp.json"),
+        ("vscode", "linux", ".config/Code/User/mcp.json"),
+        ("codex", "darwin", ".codex/config.toml"),
+        ("gemini", "linux", ".gemini/settings.json"),
+    ],
+)
+def test_the_file_named_is_the_users_own(client, platform, file, monkeypatch):
+    expected = Path.home() / file
+    for variable in ("APPDATA", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setattr(sys, "platform", platform)
+    assert snippet(client, [])[0].endswith(f" {expected}.")
+
+
+def test_an_unknown_client_is_told_the_known_ones():
+    with pytest.raises(Refusal, match="claude-code, claude-desktop"):
+        snippet("emacs", [])
