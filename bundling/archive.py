@@ -43,11 +43,12 @@ def write_bundle(target: Target, wheelhouse: Path, destination: Path) -> None:
     files |= inventory(wheelhouse, third_party, version)
     files |= {f"licenses/loglens/{path.name}": path.read_bytes() for path in PROJECT.glob("LICENSE*")}
     files[f"{_LAUNCHER}/requirements.json"] = json.dumps(target.launch_requirements()).encode()
-    recipe = (third_party, Path(__file__).read_bytes())
-    build_id = f"{version}-{_digest(recipe, sorted(files.items()))}"
+    this_code = Path(__file__).read_bytes()
+    build_id = f"{version}-{_digest(third_party, this_code, sorted(files.items()))}"
     files[_SHIV_SETTINGS] = _shiv_settings(build_id).to_json().encode()
 
-    base = BUILD / "bases" / f"{target.name}-{_digest(recipe, zlib.ZLIB_RUNTIME_VERSION)}.zip"
+    # Compressing a sample tells zlib from zlib-ng, so Pythons share a base only if they would write the same.
+    base = BUILD / "bases" / f"{target.name}-{_digest(third_party, zlib.compress(this_code))}.zip"
     if not base.exists():
         _write_base(wheelhouse, wheels, base)
     with TemporaryDirectory(dir=destination.parent) as scratch:
