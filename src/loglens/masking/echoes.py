@@ -1,0 +1,73 @@
+"""Finding a known secret again, where nothing around it gives it away."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+
+from loglens.masking.rules.rule import Hit
+
+# A shorter secret would be found inside ordinary words.
+SHORTEST_ANYWHERE = 4
+_FEW = 32
+_COMPARED = 48
+
+
+class Secret(str):
+    """A secret in plain text that remembers its category."""
+
+    category = "secret"
+
+
+def secret(text: str, category: str) -> Secret:
+    made = Secret(text)
+    made.category = category
+    return made
+
+
+class Echoes:
+    """Searches for any number of secrets, in time that does not grow with their number."""
+
+    def __init__(self, secrets: Iterable[str]) -> None:
+        self._secrets = sorted(filter(None, secrets), key=len)
+        # With many secrets, a sorted table of their openings is probed at each position.
+        many = self._secrets if len(self._secrets) > _FEW else []
+        self._longest_by_opening = {known[:_COMPARED]: known for known in many}
+        self._openings = sorted(self._longest_by_opening)
+        self._starts = {opening[:SHORTEST_ANYWHERE] for opening in self._openings}
+        self._short = {len(start) for start in self._starts} - {SHORTEST_ANYWHERE}
+        self._enclosing: dict[str, str] = {}
+        chain = [""]
+        for opening in self._openings:
+            while not opening.startswith(chain[-1]):
+                chain.pop()
+            self._enclosing[opening] = chain[-1]
+            chain.append(opening)
+
+    def find(self, text: str) -> Iterator[Hit]:
+        for start, known in self._probe(text) if self._openings else self._search(text):
+            end = min(start + len(known), len(text))
+            joined = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
+            if len(known) >= SHORTEST_ANYWHERE or not joined:
+                yield start, end, known.category if isinstance(known, Secret) else Secret.category
+
+    def _search(self, text: str) -> Iterator[tuple[int, str]]:
+        for known in self._secrets:
+            start = text.find(known)
+            while start >= 0:
+                yield start, known
+                start = text.find(known, start + len(known))
+
+    def _probe(self, text: str) -> Iterator[tuple[int, str]]:
+        starts = self._starts
+        covered = 0
+        for start in range(len(text)):
+            if text[start : start + SHORTEST_ANYWHERE] in starts or (
+                self._short and any(text[start : start + length] in starts for length in self._short)
+            ):
+                window = text[start : start + _COMPARED]
+                index = bisect_right(self._openings, window)
+                opening = self._openings[index - 1] if index else ""
+                while not window.startswith(opening):
+                    opening = self._enclosing[opening]
+                if opening and start + len(known := self._longest_by_opening[opening]) > covered:
+                    covered = start + len(known)
+                    yield start, known

@@ -1,0 +1,83 @@
+"""The two linear-time regex engines. Each is imported on first use, which keeps start-up short."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+
+def _options(*, latin1: bool) -> Any:
+    import re2
+
+    options = re2.Options()
+    # RE2 would quote the pattern on stderr, and write there whenever a DFA runs out of memory.
+    options.log_errors = False
+    if latin1:
+        options.encoding = re2.Options.Encoding.LATIN1
+    return options
+
+
+def byte_regex(pattern: str) -> Any:
+    """An RE2 pattern for text of one byte a character."""
+    import re2
+
+    return re2.compile(pattern.encode("ascii"), _options(latin1=True))
+
+
+def utf8_regex(pattern: str) -> Any:
+    """An RE2 pattern for UTF-8 bytes. Raises ValueError, which does not quote the pattern."""
+    import re2
+
+    try:
+        return re2.compile(pattern.encode(), _options(latin1=False))
+    except (re2.error, UnicodeEncodeError):
+        raise ValueError("not an RE2 pattern") from None
+
+
+class Gate:
+    """Tells in one pass which of many patterns match."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        import re2
+
+        self._everything = range(len(patterns))
+        self._set = re2.Set.SearchSet(_options(latin1=True))
+        # A Set that runs out of memory reports no match. The last pattern matches any text, so that
+        # silence is known for a failure.
+        for pattern in (*patterns, "^"):
+            self._set.Add(pattern.encode("ascii"))
+        self._set.Compile()
+
+    def matching(self, data: bytes) -> Sequence[int]:
+        numbers: list[int] | None = self._set.Match(data)
+        if not numbers:
+            return self._everything
+        numbers.remove(len(self._everything))
+        return numbers
+
+
+class BlockScanner:
+    """Finds short patterns in large buffers with SIMD instructions."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        import hyperscan
+
+        self._database = hyperscan.Database()
+        self._database.compile(expressions=[pattern.encode("ascii") for pattern in patterns])
+        self._per_thread = threading.local()
+
+    def match_ends(self, data: bytes, start: int, end: int) -> list[int]:
+        """Where matches in data[start:end] end, as offsets into `data`, in no certain order."""
+        try:
+            scratch = self._per_thread.scratch
+        except AttributeError:
+            import hyperscan
+
+            scratch = self._per_thread.scratch = hyperscan.Scratch(self._database)
+        ends: list[int] = []
+
+        def note(_pattern: int, _start: int, match_end: int, _flags: int, _context: object) -> None:
+            ends.append(start + match_end)
+
+        if start < end:
+            self._database.scan(data[start:end], match_event_handler=note, scratch=scratch)
+        return ends

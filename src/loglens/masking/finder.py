@@ -1,0 +1,176 @@
+"""One pass over a text: run the rules on its views, and settle what overlaps."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from loglens.masking import marks
+from loglens.masking.echoes import Echoes, secret
+from loglens.masking.engines import Gate
+from loglens.masking.markers import MARKER_OPENING, Markers
+from loglens.masking.operator_rules import OperatorRule
+from loglens.masking.rules import (
+    addresses,
+    assignments,
+    names,
+    numbers,
+    phrases,
+    private_keys,
+    tokens,
+    values,
+)
+from loglens.masking.rules.names import Kind
+from loglens.masking.rules.rule import Hit
+from loglens.masking.views import ENCODING_HINTS, MARK_BYTE, View, layers, narrow
+
+Edit = tuple[int, int, str]  # start, end, the mark that replaces them
+
+# Of two findings of one length, the lower rank names the category.
+SHAPE, CONTEXT, ADDRESS, ECHO = range(4)
+
+
+class Detector(NamedTuple):
+    hints: tuple[str, ...]
+    find: Callable[[bytes], Iterable[Hit]]
+    rank: int
+
+
+class Finding(NamedTuple):
+    start: int
+    end: int
+    rank: int
+    category: str
+    plain: str
+
+
+DETECTORS = (
+    # These two find nothing: they say that a text has further views, or markers written out.
+    Detector(ENCODING_HINTS, lambda _: (), SHAPE),
+    Detector((MARKER_OPENING.replace("[", r"\["),), lambda _: (), SHAPE),
+    Detector(private_keys.HINTS, private_keys.find, SHAPE),
+    *(Detector(rule.hints, rule.find, SHAPE) for rule in (*tokens.RULES, *numbers.RULES)),
+    *(Detector(rule.hints, rule.find, CONTEXT) for rule in phrases.RULES),
+    Detector(names.HINTS, assignments.find, CONTEXT),
+    *(Detector(rule.hints, rule.find, ADDRESS) for rule in addresses.RULES),
+)
+_ENCODED = 0
+FIRST_ADDRESS = len(DETECTORS) - len(addresses.RULES)
+
+
+@cache
+def gate() -> Gate:
+    return Gate(["|".join(f"(?:{hint})" for hint in detector.hints) for detector in DETECTORS])
+
+
+class Context(NamedTuple):
+    """What is known about a text from outside it."""
+
+    near_key: bool = False
+    kind: Kind | None = None  # of the name that the text is the value of
+    echoes: Echoes | None = None
+
+
+NO_CONTEXT = Context()
+
+
+class Finder:
+    def __init__(
+        self, unmask: frozenset[str], operator_rules: Sequence[OperatorRule], markers: Markers
+    ) -> None:
+        self._unmask = unmask
+        self._operator_rules = operator_rules
+        self._markers = markers
+        self.hinted = gate().matching
+        self.has_operator_rules = bool(operator_rules)
+
+    def is_clean(self, text: str) -> bool:
+        """True only if nothing in `text` would be hidden without context."""
+        return not self._operator_rules and not self.hinted(narrow(text))
+
+    def findings(self, text: str, context: Context = NO_CONTEXT) -> list[Finding]:
+        """What to hide, sorted and disjoint."""
+        written = View(text, narrow(text))
+        hinted = self.hinted(written.data)
+        if not hinted and context == NO_CONTEXT and not self._operator_rules:
+            return []
+        views = layers(written) if _ENCODED in hinted or MARK_BYTE in written.data else [written]
+        found: list[Finding] = []
+        for view in views:
+            numbers = hinted if view is written else self.hinted(view.data)
+            for rank, hits in self._hits(view, numbers, context, view is views[0], view is views[-1]):
+                self._collect(found, view, rank, hits)
+        if repeatable := [secret(f.plain, f.category) for f in found if _is_distinctive(f)]:
+            echoes = Echoes(set(repeatable))
+            for view in views:
+                self._collect(found, view, ECHO, echoes.find(view.text))
+        return _settle(found) if len(found) > 1 else found
+
+    def edit(self, finding: Finding) -> Edit:
+        start, end, rank, category, plain = finding
+        mark = self._markers.head(category)
+        if rank == ADDRESS:
+            mark += self._markers.tag(addresses.canonical(category, plain))
+        return start, end, mark
+
+    def _hits(
+        self, view: View, hinted: Sequence[int], context: Context, is_first: bool, is_last: bool
+    ) -> Iterator[tuple[int, Iterable[Hit]]]:
+        for number in sorted(hinted):
+            _, find, rank = DETECTORS[number]
+            # Before the last view, the "n" of "\n" or the "3D" of "%3D" would join an address.
+            if rank != ADDRESS or is_last:
+                yield rank, find(view.data)
+        for rule in self._operator_rules:
+            yield SHAPE, rule.find(view.text)
+        if context.near_key and is_last:
+            yield SHAPE, private_keys.key_shaped(view.data, 0, len(view.data))
+        if context.kind and is_first:
+            yield CONTEXT, names.secrets_in(context.kind, view.data, 0, len(view.data))
+        if context.echoes:
+            yield ECHO, context.echoes.find(view.text)
+
+    def _collect(self, found: list[Finding], view: View, rank: int, hits: Iterable[Hit]) -> None:
+        for start, end, category in hits:
+            if category not in self._unmask and view.data[start:end].strip(MARK_BYTE):
+                found.append(Finding(*view.written_span(start, end), rank, category, view.text[start:end]))
+
+
+def _is_distinctive(finding: Finding) -> bool:
+    """Whether a secret may be sought in the rest of its text: a word misread as one must not spread."""
+    plain = finding.plain
+    if finding.rank != CONTEXT or len(plain) < 6 or marks.MARK.search(plain):
+        return False
+    return not values.is_prose(narrow(plain))
+
+
+def _overlapping(found: Iterable[Finding]) -> Iterator[list[Finding]]:
+    cluster: list[Finding] = []
+    end = 0
+    for finding in found:
+        if cluster and finding.start >= end:
+            yield cluster
+            cluster = []
+        cluster.append(finding)
+        end = max(end, finding.end)
+    if cluster:
+        yield cluster
+
+
+def _settle(found: list[Finding]) -> list[Finding]:
+    """Make one finding of those that overlap, so that no part of any shows."""
+    found.sort(key=lambda finding: finding.start)
+    settled: list[Finding] = []
+    for cluster in _overlapping(found):
+        if len(cluster) == 1:
+            settled += cluster
+        elif any(finding.rank == CONTEXT for finding in cluster):
+            # "password@db.example.com" in a URL is no email address, and its host should stay.
+            settled += map(_merged, _overlapping(f for f in cluster if f.rank != ADDRESS))
+        else:
+            settled.append(_merged(cluster))
+    return settled
+
+
+def _merged(cluster: list[Finding]) -> Finding:
+    longest = min(cluster, key=lambda finding: (finding.start - finding.end, finding.rank))
+    return longest._replace(start=cluster[0].start, end=max(finding.end for finding in cluster))

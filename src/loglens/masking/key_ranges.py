@@ -1,0 +1,47 @@
+"""Where the lines of a private key may lie, judged by its BEGIN and END markers."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from loglens.masking.engines import BlockScanner
+
+KEY_REACH = 16384
+
+# What stands before "PRIVATE KEY" in a marker. A colour code may follow the dashes or the word.
+_OPENING = re.compile(rb"(BEGIN|END)[ -~\x1b]{1,40}\Z")
+_LONGEST_OPENING = 45
+
+
+@cache
+def _scanner() -> BlockScanner:
+    return BlockScanner(["PRIVATE KEY"])
+
+
+def key_ranges(data: bytes, start: int, end: int) -> list[tuple[int, int]]:
+    markers = []
+    previous_end = start
+    for marker_end in sorted(_scanner().match_ends(data, start, end)):
+        window_start = max(previous_end, marker_end - len("PRIVATE KEY") - _LONGEST_OPENING)
+        if opening := _OPENING.search(data, window_start, marker_end - len("PRIVATE KEY")):
+            markers.append((opening.start(), marker_end, opening[1] == b"BEGIN"))
+        previous_end = marker_end
+    return reach_of(markers, end)
+
+
+def reach_of(markers: Iterable[tuple[int, int, bool]], size: int) -> list[tuple[int, int]]:
+    """The sorted, disjoint ranges that markers, each (start, end, is a BEGIN), put under suspicion."""
+    ranges: list[tuple[int, int]] = []
+    begun_at: int | None = None
+    for start, end, begins in markers:
+        if begins:
+            low, high = start, min(size, start + KEY_REACH)
+        elif begun_at is not None and end <= begun_at + KEY_REACH:
+            low, high = begun_at, end
+        else:
+            low, high = max(0, end - KEY_REACH), end
+        if ranges and low <= ranges[-1][1]:
+            low = ranges.pop()[0]
+        ranges.append((low, high))
+        begun_at = start if begins else None
+    return ranges

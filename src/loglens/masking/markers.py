@@ -1,0 +1,90 @@
+"""Between marks and the markers that people read, such as `[redacted-ipv4]#kqzvmbta`."""
+
+import hmac
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from loglens.masking import marks
+from loglens.masking.marks import Mark
+from loglens.masking.policy import ADDRESSES, CATEGORIES, Policy
+
+MARKER_OPENING = "[redacted-"
+CATEGORY_NAME = "[A-Za-z][A-Za-z0-9_-]{0,39}+"
+
+_MARKER = re.compile(rf"\[redacted-({CATEGORY_NAME})\](?:#([a-z]{{8}}))?")
+_SURROGATES = re.compile(f"([{marks.HEADS}])([{marks.TAGS}]*+)|[{marks.TAGS}]++|([\udc00-\udfff])")
+# At most about 3 MiB of remembered pseudonyms.
+_MOST_TAGS = 16384
+_LONGEST_REMEMBERED = 64
+
+
+class Markers:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._categories = tuple(dict.fromkeys((*CATEGORIES, *(name for name, _ in policy.extra))))
+        self._numbers = {category: number for number, category in enumerate(self._categories)}
+        self._tags: dict[str, str] = {}
+
+    def head(self, category: str) -> str:
+        return marks.head(self._numbers[category])
+
+    def tag(self, canonical_address: str) -> str:
+        tag = self._tags.get(canonical_address)
+        if tag is None:
+            digest = hmac.digest(self._policy.key, canonical_address.encode(errors="replace"), "sha256")
+            number = int.from_bytes(digest[:8])
+            tag = ""
+            for _ in range(marks.TAG_LENGTH):
+                number, pair = divmod(number, marks.LETTER_PAIRS)
+                tag += chr(marks.FIRST_TAG + pair)
+            if len(canonical_address) <= _LONGEST_REMEMBERED:
+                if len(self._tags) >= _MOST_TAGS:
+                    self._tags.clear()
+                self._tags[canonical_address] = tag
+        return tag
+
+    def written(self, text: str, *, with_tags: bool) -> Iterator[tuple[int, int, Mark]]:
+        """The markers of known categories that `text` spells out."""
+        for match in _MARKER.finditer(text):
+            category, tag = match.groups()
+            if category not in self._numbers:
+                continue
+            if tag and with_tags and category in ADDRESSES:
+                yield match.start(), match.end(), Mark(category, tag)
+            else:
+                yield match.start(), match.end(1) + 1, Mark(category)
+
+    def look_alikes(self, text: str) -> list[tuple[int, int, str]]:
+        """Edits that turn written markers into marks which render as the same text."""
+        return [
+            (start, end, marks.head(self._numbers[category], look_alike=True) + marks.pack_tag(tag or ""))
+            for start, end, (category, tag, _) in self.written(text, with_tags=self._policy.pseudonyms)
+        ]
+
+    def render(self, text: str, counts: Counter[str] | None) -> str:
+        def marker(match: re.Match[str]) -> str:
+            head, tag, low_surrogate = match.groups()
+            if not head:
+                return "\ufffd" if low_surrogate else ""
+            number, look_alike = divmod(ord(head) - marks.FIRST_HEAD, 2)
+            category = self._categories[number] if number < len(self._categories) else "secret"
+            if counts is not None and not look_alike:
+                counts[category] += 1
+            if self._policy.pseudonyms and len(tag) >= marks.TAG_LENGTH:
+                return f"{MARKER_OPENING}{category}]#{marks.unpack_tag(tag[: marks.TAG_LENGTH])}"
+            return f"{MARKER_OPENING}{category}]"
+
+        return text if text.isascii() else _SURROGATES.sub(marker, text)
+
+    def regex(self, mark: Mark) -> str:
+        numbers = [self._numbers[category] for category in ([mark.category] if mark.category else ADDRESSES)]
+        heads = (marks.head(number, look_alike=odd) for number in numbers for odd in (False, True))
+        if mark.tag is None:
+            first, last = marks.TAGS.split("-")
+            return f"(?:[{_escaped(''.join(heads))}][{_escaped(first)}-{_escaped(last)}]*)"
+        return f"(?:[{_escaped(''.join(heads))}]{_escaped(marks.pack_tag(mark.tag))})"
+
+
+def _escaped(characters: str) -> str:
+    return "".join(f"\\x{{{ord(character):x}}}" for character in characters)

@@ -1,0 +1,113 @@
+"""The masker: the one entry to this package.
+
+The rules are imported and compiled on first use, so that a command that masks nothing starts fast.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from loglens.errors import Refusal, nearest
+from loglens.masking.key_ranges import key_ranges
+from loglens.masking.markers import Markers
+from loglens.masking.marks import Mark
+from loglens.masking.operator_rules import compile_rules
+from loglens.masking.policy import ADDRESSES, CATEGORIES, Policy
+
+if TYPE_CHECKING:
+    from loglens.masking.texts import TextMasker
+    from loglens.masking.trees import TreeMasker
+
+
+class Masker:
+    """Turns secrets into marks (see marks.py), and marks into markers. Safe to share between threads."""
+
+    def __init__(self, policy: Policy) -> None:
+        for category in sorted(policy.unmask.difference(CATEGORIES)):
+            choices = nearest(category, CATEGORIES) or CATEGORIES
+            raise Refusal("--unmask names an unknown category", f"use one of {', '.join(choices)}")
+        self.policy = policy
+        self._operator_rules = compile_rules(policy.extra)
+        self._markers = Markers(policy)
+
+    @cached_property
+    def _texts(self) -> "TextMasker":
+        from loglens.masking.finder import Finder
+        from loglens.masking.texts import TextMasker
+
+        return TextMasker(Finder(self.policy.unmask, self._operator_rules, self._markers), self._markers)
+
+    @cached_property
+    def _trees(self) -> "TreeMasker":
+        from loglens.masking.trees import TreeMasker
+
+        return TreeMasker(self._texts)
+
+    def mask(self, text: str, *, near_key: bool = False, also: Collection[str] = ()) -> str:
+        """`text` with a mark for each secret, and for each of `also`.
+
+        `near_key` says that the text lies in one of `key_ranges`.
+        """
+        if not self.policy.enabled:
+            return text
+        texts = self._texts
+        if near_key or also:
+            return texts.mask(text, texts.context(near_key, also))
+        return text if texts.finder.is_clean(text) else texts.mask(text)
+
+    def slices(self, text: str, spans: Sequence[tuple[int, int]], *, near_key: bool = False) -> list[str]:
+        """Each text[start:end], masked with the whole text in view."""
+        if not self.policy.enabled or (not near_key and self._texts.finder.is_clean(text)):
+            return [text[start:end] for start, end in spans]
+        return self._texts.slices(text, spans, self._texts.context(near_key, ()))
+
+    def tree(
+        self, value: Any, *, near_key: bool = False, rendered: bool = False, found: set[str] | None = None
+    ) -> Any:
+        """A masked copy of a parsed JSON value, or the value itself. Its secrets are added to `found`.
+
+        `rendered` says that a message was filled in from the values beside it, however short they are.
+        """
+        return self._trees.mask(value, near_key, rendered, found) if self.policy.enabled else value
+
+    def key_ranges(self, data: bytes) -> list[tuple[int, int]]:
+        """The sorted ranges of a raw buffer in which lines of a private key may lie."""
+        return key_ranges(data, 0, len(data)) if self.policy.enabled else []
+
+    def suspect_lines(self, data: bytes, start: int, end: int) -> list[int]:
+        """Sorted offsets into every raw line that might hide more than plain IPv4 and email addresses."""
+        from loglens.masking.suspects import suspect_lines
+
+        return suspect_lines(data, start, end, self._operator_rules) if self.policy.enabled else []
+
+    def render(self, text: str, counts: Counter[str] | None = None) -> str:
+        """`text` with markers for marks. Real matches are added to `counts`."""
+        return self._markers.render(text, counts)
+
+    def term(self, literal: str) -> list[str | Mark]:
+        """A search term as plain text and marks: whole markers, and whole addresses that are masked."""
+        from loglens.masking.terms import split_term
+
+        return split_term(self._texts.finder, self._markers, literal) if self.policy.enabled else [literal]
+
+    def mark_regex(self, mark: Mark) -> str:
+        """RE2 source that finds `mark` in marked text encoded as UTF-8 with "surrogatepass"."""
+        return self._markers.regex(mark)
+
+    def would_hide(self, literal: str) -> bool:
+        """Whether a search term holds something masked that is neither a whole address nor a marker."""
+        return any(isinstance(part, str) and self.mask(part) != part for part in self.term(literal))
+
+    def first_address(self, text: str, kind: Literal["ip", "email"]) -> str | None:
+        """The first such address in marked text: its mark, or itself where it is left readable."""
+        from loglens.masking.terms import first_address
+
+        readable = self.policy.unmask if self.policy.enabled else frozenset(ADDRESSES)
+        return first_address(self._markers, text, kind, readable)
+
+    def redact_stream(self, lines: Iterable[str], counts: Counter[str] | None = None) -> Iterator[str]:
+        """A rendered, masked copy of `lines`, one for one. A line of JSON stays valid JSON."""
+        from loglens.masking.stream import redact_stream
+
+        return redact_stream(self, lines, counts) if self.policy.enabled else iter(lines)

@@ -1,0 +1,1 @@
+"""What counts as a secret. Rules read narrowed text (see views.narrow) and know nothing of encodings."""

@@ -1,0 +1,168 @@
+"""A secret-sounding name that is given a value in running text, in any syntax.
+
+RE2 finds the names. From there small anchored patterns read the syntax and the value. Each is
+possessive or bounded, and the search resumes after whatever an unbounded one has read.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from loglens.masking.engines import byte_regex
+from loglens.masking.rules import names, values
+from loglens.masking.rules.extents import Reading, read_value
+from loglens.masking.rules.names import Kind
+from loglens.masking.rules.rule import Hit
+
+_NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+
+_ASSIGNMENT = re.compile(
+    rb"""(?:\[\d{0,3}\])?(["'\]]{0,3}+)([ \t]{0,64}+)(=>|:=|={1,3}(?= )|=|:(?!:)|->)([ \t]*+)"""
+)
+_NEXT_ASSIGNMENT = re.compile(rb"[\w.-]{1,40}+=[^=\s]")
+_NEXT_LINE_VALUE = re.compile(rb"""\r?\n[ \t]{0,64}+(?=["'\[{])""")
+_YAML_BLOCK = re.compile(rb"[|>][+-]?\r?\n([ \t]++)([^\r\n]*+(?:\r?\n\1[^\r\n]*+)*+)")
+_ENCODED_ASSIGNMENT = re.compile(
+    rb"""%3[Dd](?!%2[27]|%[57][Bb])((?:[^\s&"'\\%]++|%(?!26|0[AaDd]|3[Bb]))++)"""
+)
+_ELEMENT = re.compile(
+    rb"(?: [^<>\n]{0,200}+)?(?<!/)>\s{0,64}+(?:<!\[CDATA\[([^\n]{0,512}?)\]\]>|([^<]{1,4096}+)</)"
+)
+_NEXT_ARGUMENT = re.compile(rb"""[ \t]++(?!-)|["'],\s{0,64}+(?=[bu]?["'](?!--))|, (?!-)""")
+_VALUE_LABEL = rb"""["']?[A-Za-z]{0,12}?[Vv]al(?:ues?)?["']?[ \t]{0,8}+(?:=>|[=:])[ \t]{0,8}+"""
+_NAME_LABEL = rb"""(?i:name|key|field|header|param|parameter)["']?[ \t]{0,8}+(?:=>|[=:])[ \t]{0,8}+["']?"""
+_OTHER_MEMBER = (
+    rb"""["']?\w{1,24}+["']?[ ]?[=:][ ]?(?:"[^"\n]{0,64}+"|'[^'\n]{0,64}+'|\w{1,24}+)[,;\s]{1,64}+"""
+)
+_LABELLED_AS_NAME = re.compile(_NAME_LABEL + rb"\Z")
+_VALUE_AFTER_NAME = re.compile(rb"""["']?[,;\s]{1,64}+(?:%b){0,3}?%b""" % (_OTHER_MEMBER, _VALUE_LABEL))
+_VALUE_BEFORE_NAME = re.compile(
+    rb"""[Vv]alue["']?[ ]?[=:][ ]?(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|(\w++))[,;\s]++(?:%b){0,2}?["']?%b\Z"""
+    % (_OTHER_MEMBER, _NAME_LABEL)
+)
+_SIBLING_ELEMENT = re.compile(rb"</\w{1,16}+>\s{0,64}+<(?i:value|string)>([^<]{1,4096}+)<")
+_SECOND_OF_PAIR = re.compile(rb"""["'],\s{0,64}+(?=[bu]?["'\[])""")
+_PAIR_OPENING = re.compile(rb"""[\[(]\s{0,16}+[bu]?["']\Z""")
+_CALL = re.compile(rb"""\((?=["'])""")
+_QUOTED_IN_PROSE = re.compile(rb"""(?: (?:is|was|to|of|set to|changed to))?:? (?=[EN]?["'`])""")
+_BARE_IN_PROSE = re.compile(rb"(?: for (?:user )?[^\s:]{1,64}+(?::| is)| (?:is|was|set to|changed to):?)? ")
+# What a sentence goes on with after "password:". No one is told more than that the password is none of these.
+_SENTENCE_WORDS = frozenset(
+    b"a an the is was not must cannot can does please required missing invalid incorrect wrong expired failed "
+    b"failure error ok unable too authentication permission access".split()
+)
+
+
+@cache
+def _name_tails() -> Any:
+    return byte_regex(names.NAME_TAIL)
+
+
+def find(data: bytes) -> Iterator[Hit]:
+    search = _name_tails().search
+    position = 0
+    while match := search(data, position):
+        stem, end = match.span()
+        before = data[max(position, stem - names.LONGEST_NAME) : stem]
+        start = stem - len(before) + len(before.rstrip(_NAME_CHARACTERS))
+        position = end
+        if kind := names.kind_of(data[start:end]):
+            hits, read_to = _value_of(kind, data, start, end)
+            yield from hits
+            position = max(end, read_to)
+
+
+def _value_of(kind: Kind, data: bytes, start: int, end: int) -> Reading:
+    """The secrets that the name data[start:end] announces, and how far they were read."""
+    preceding = data[start - 1 : start]
+    if assignment := _ASSIGNMENT.match(data, end):
+        if kind is not names.AUTH or (data[end] != ord("[") and assignment[3] != b"->"):
+            return _assigned(kind, data, start, assignment)
+    if kind is names.AUTH:
+        return [], end
+    if encoded := _ENCODED_ASSIGNMENT.match(data, end):
+        # Read here as well as decoded, because only here does an encoded space not end the value.
+        is_spaced_secret = kind.category == "password" and b"%20" in encoded[1]
+        return _whole(kind, data, *encoded.span(1)) if is_spaced_secret else ([], encoded.end())
+    if _opens_element(data, start) and (element := _ELEMENT.match(data, end)):
+        return _element_text(kind, data, element)
+    if data[start] == ord("-") and (gap := _NEXT_ARGUMENT.match(data, end)):
+        return read_value(kind, data, gap.end(), spaced=False)
+    if preceding == b">" and (sibling := _SIBLING_ELEMENT.match(data, end)):
+        return _whole(kind, data, *sibling.span(1))
+    if _LABELLED_AS_NAME.search(data, max(0, start - 32), start):
+        if label := _VALUE_AFTER_NAME.match(data, end):
+            return read_value(kind, data, label.end())
+        if earlier := _VALUE_BEFORE_NAME.search(data, max(0, start - 600), start):
+            return _whole(kind, data, *earlier.span(earlier.lastindex or 0))
+        if data.startswith(b'">', end) and (element := _ELEMENT.match(data, end + 1)):
+            return _element_text(kind, data, element)
+    if comma := _SECOND_OF_PAIR.match(data, end):
+        return _second_of_pair(kind, data, start, comma.end())
+    if gap := _CALL.match(data, end) or _QUOTED_IN_PROSE.match(data, end):
+        # `secret "db" not found` names a secret; `password "x"` gives one.
+        return read_value(
+            kind, data, gap.end(), only=None if kind.category == "password" else values.looks_generated
+        )
+    if preceding != b"/" and (gap := _BARE_IN_PROSE.match(data, end)):
+        if kind is names.PASSWORD or kind is names.PASSPHRASE:
+            return read_value(kind, data, gap.end(), spaced=False, only=_is_out_of_place, in_prose=True)
+        if kind is names.SECRET or kind is names.TOKEN:
+            return read_value(kind, data, gap.end(), only=values.looks_generated, in_prose=True)
+    return [], end
+
+
+def _assigned(kind: Kind, data: bytes, start: int, assignment: re.Match[bytes]) -> Reading:
+    closing, space_before, operator, space_after = assignment.groups()
+    position = assignment.end()
+    if space_after and not space_before and operator == b"=" and _NEXT_ASSIGNMENT.match(data, position):
+        return [], position
+    if operator != b":":
+        return read_value(kind, data, position, name_start=start, name_quoted=bool(closing))
+    if block := _YAML_BLOCK.match(data, position):
+        return _whole(kind, data, *block.span(2))
+    if closing:
+        next_line = _NEXT_LINE_VALUE.match(data, position)
+        return read_value(kind, data, next_line.end() if next_line else position, name_quoted=True)
+    if data[start - 1 : start] == b"/" and (space_after or data[start - 2 : start] != b"//"):
+        # The last part of a path, as in "/etc/passwd: not found".
+        return read_value(kind, data, position, only=values.looks_generated, in_prose=True)
+    fits_sentence = _continues_sentence if kind.category == "password" else values.is_word
+    return read_value(kind, data, position, unless_bare=fits_sentence)
+
+
+def _second_of_pair(kind: Kind, data: bytes, name_start: int, position: int) -> Reading:
+    """("password", "x") is a pair; a longer list may be one of field names, or of headers and values."""
+    hits, end = read_value(kind, data, position, name_quoted=True)
+    opens = _PAIR_OPENING.search(data, max(0, name_start - 20), name_start)
+    if opens and data[end : end + 20].lstrip(b"\"' \t\r\n")[:1] in (b")", b"]"):
+        return hits, end
+    if data[end : end + 3].lstrip(b"\"' ").startswith(b":"):
+        return [], position
+    return [hit for hit in hits if not values.is_prose(data[hit[0] : hit[1]])], end
+
+
+def _opens_element(data: bytes, start: int) -> bool:
+    before = data[max(0, start - 16) : start]
+    if before.endswith(b":"):
+        before = before[:-1].rstrip(_NAME_CHARACTERS)
+    return before.endswith(b"<")
+
+
+def _element_text(kind: Kind, data: bytes, element: re.Match[bytes]) -> Reading:
+    start, _ = element.span(element.lastindex or 0)
+    return _whole(kind, data, start, start + len(element[element.lastindex or 0].rstrip()))
+
+
+def _whole(kind: Kind, data: bytes, start: int, end: int) -> Reading:
+    return list(names.secrets_in(kind, data, start, end)), end
+
+
+def _continues_sentence(value: bytes) -> bool:
+    return value.rstrip(b".!").lower() in _SENTENCE_WORDS
+
+
+def _is_out_of_place(value: bytes) -> bool:
+    is_assignment = _NEXT_ASSIGNMENT.match(value) is not None
+    return len(value) >= 6 and not (values.is_prose(value) or values.is_path(value) or is_assignment)

@@ -1,0 +1,347 @@
+"""Secret-sounding names, and what each makes of the value that it is given."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from loglens.masking.rules import values
+from loglens.masking.rules.rule import Hit
+
+LONGEST_NAME = 80
+
+# Every secret-sounding name holds one of these. Short stems count only at a word's end.
+_LONG_STEMS = [
+    "passw",
+    "passphrase",
+    "pass.phrase",
+    "passcode",
+    "secret",
+    "token",
+    "credential",
+    "creds",
+    "authoriz",
+    "authoris",
+    "cookie",
+    "mnemonic",
+    "seed.?phrase",
+    "phone",
+    "mobile",
+    "msisdn",
+    "card.?n[uo]",
+    "credit.?card",
+    "cc.?num",
+    "social.?sec",
+    "pin.?code",
+    "verification.?code",
+    "recovery.?code",
+    "security.?code",
+    "sessid",
+    "sessionid",
+    "connect.sid",
+]
+_SHORT_STEMS = ["pass", "pwd", "pw", "psk", "pin", "otp", "jwt", "cvv", "cvc", "ssn", "tel"]
+_SPACED_KEYS = ["api", "access", "private", "license"]
+HINTS = (
+    *(f"(?i){stem}" for stem in _LONG_STEMS),
+    *(f"(?i){stem}[^a-z\\n]" for stem in _SHORT_STEMS),
+    *(f"(?i){word} key" for word in _SPACED_KEYS),
+    r"(?i)[\w.-]key",
+    # Bare "auth" is a common logger name, so it counts only as the target of an assignment.
+    r"""(?i)auth["'\]]*[ \t]*[=:]""",
+)
+# From a stem to the end of its name.
+NAME_TAIL = (
+    rf"(?i)(?:(?:{'|'.join(_SPACED_KEYS)}|secret) key|(?:phone|card|social security) number"
+    rf"|{'|'.join((*_LONG_STEMS, *_SHORT_STEMS))}|key|auth)(?:[\w.-]*\w)?"
+)
+
+
+def _anything(_value: bytes) -> bool:
+    return True
+
+
+def _is_token(value: bytes) -> bool:
+    # Parsers, rate limiters and language models have tokens too.
+    return len(value) >= 16 and not values.is_word(value) if values.is_prose(value) else len(value) >= 6
+
+
+def _has_digits(least: int) -> Callable[[bytes], bool]:
+    return lambda value: len(value) - len(value.translate(None, b"0123456789")) >= least
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """A family of names. Examples are NAME=VALUE, and are tried as text and as a field."""
+
+    category: str
+    # Matches the end of a name that is written in lowercase words with one space between them.
+    ending: str
+    hides: tuple[str, ...]
+    keeps: tuple[str, ...]
+    accepts: Callable[[bytes], bool] = _anything
+    # An unquoted value may hold spaces.
+    spaced: bool = False
+
+
+PASSPHRASE = Kind(
+    "password",
+    r"pass ?phrase|mnemonic|seed ?phrase",
+    spaced=True,
+    hides=("passphrase=«three plain words»",),
+    keeps=("passphrase_prompt=shown",),
+)
+PASSWORD = Kind(
+    "password",
+    r"passw(?:or)?d|passcode|(?:\b|db|smtp|user|admin|root|store|key|ssh|bind|require)pass$|\bpw$|\bpsk$",
+    hides=("DB_PASSWORD=«x»", "newPassword2=«…9»", "password_confirmation=«…9»", "smtp.pass=«…9»"),
+    keeps=("password_length=12", "bypass=cache", "password=***", "password={Password}"),
+)
+PWD = Kind(
+    "password",
+    r"pwd$",
+    accepts=lambda value: not values.is_path(value),
+    hides=("MYSQL_PWD=«…9»",),
+    keeps=("OLDPWD=/var/log",),
+)
+ONE_TIME_CODE = Kind(
+    "password",
+    r"\b(?:pin|[th]?otp)$|pin ?code|(?:verification|recovery|security) ?code",
+    accepts=lambda value: len(value) >= 4 and not values.is_word(value),
+    hides=("otp=«492817»", "cardPin=«0420»"),
+    keeps=("pin=13", "spin=1000"),
+)
+PRIVATE_KEY = Kind(
+    "private-key",
+    r"priv(?:ate)? ?key",
+    accepts=lambda value: not values.is_path(value),
+    hides=("privateKey=«…44»",),
+    keeps=("private_key=/etc/ssl/site.pem",),
+)
+SECRET = Kind(
+    "api-key",
+    r"secret|credential|\bcreds|(?:api|access|secret|signing|encryption|master|license|account|shared"
+    r"|subscription|auth|app|application|client|session|consumer|hmac|crypto|admin|functions) ?key",
+    hides=("client_secret=«…8»", "X-API-KEY=«…32»", "SECRET_KEY_BASE=«…64»"),
+    keeps=("secret_name=billing", "api_key_id=key-…16"),
+)
+TOKEN = Kind(
+    "api-key",
+    r"token|\bjwt$",
+    accepts=_is_token,
+    hides=("refreshToken=«…16»", "csrf_token=«ab12cd34»"),
+    keeps=("prompt_tokens=81920", "token=RIGHT_PARENTHESIS", "token_type=Bearer"),
+)
+AUTHORIZATION = Kind(
+    "authorization",
+    r"authori[sz]ation",
+    accepts=_is_token,
+    hides=("Proxy-Authorization=Negotiate «…40»", "authorization=«…20»"),
+    keeps=("authorization=denied",),
+)
+AUTH = Kind(
+    "authorization",
+    r"\bauth$",
+    accepts=lambda value: len(value) >= 8 and not values.is_prose(value) and not values.is_path(value),
+    hides=("_auth=«…24»",),
+    keeps=("auth=client-certificate", "auth=oauth2"),
+)
+COOKIE = Kind(
+    "cookie",
+    r"cookie",
+    hides=("Cookie=a=«1»; sid=«…26»", "set-cookie=sid=«…26»; Path=/; Max-Age=60; Secure"),
+    keeps=("cookie_domain=example.com", "cookies=enabled"),
+)
+SESSION_COOKIE = Kind(
+    "cookie",
+    r"sessid|sessionid|connect sid",
+    accepts=lambda value: len(value) >= 16 and not value.startswith(b"0x"),
+    hides=("JSESSIONID=«…32»",),
+    keeps=("session_id=…32", "sessionid=0x14ed93111f20005"),
+)
+PHONE = Kind(
+    "phone",
+    r"(?:phone|\bmobile|msisdn)(?: ?(?:number|no))?|\btel$",
+    accepts=_has_digits(7),
+    spaced=True,
+    hides=("phoneNumber=«+1 (202) 555-0143»",),
+    keeps=("phone=android", "mobile=1"),
+)
+CARD = Kind(
+    "credit-card",
+    r"card ?(?:number|num|no)|credit ?card|\bcc ?num(?:ber)?",
+    accepts=_has_digits(12),
+    spaced=True,
+    hides=("card_number=«9999 0000 1111 2222»",),
+    keeps=("card_number=****4242",),
+)
+CARD_CODE = Kind(
+    "credit-card", r"\bcv[vc]$", accepts=_has_digits(3), hides=("cvv2=«123»",), keeps=("cvc=ok",)
+)
+SSN = Kind(
+    "ssn",
+    r"\bssn$|social ?security(?: ?number)?",
+    accepts=_has_digits(9),
+    spaced=True,
+    hides=("ssn=«078051120»",),
+    keeps=("ssn=missing",),
+)
+# The last two are for names that only might be secret, so the value has to look the part.
+MAYBE_PASSWORD = Kind(
+    "password",
+    r"passw(?:or)?d(?: \w+)+",
+    accepts=lambda value: not values.is_prose(value) and not values.is_path(value),
+    hides=("PASSWORD_REPLICA=«x7!…9»",),
+    keeps=("PasswordEncoder=started", "password_file=/run/db"),
+)
+MAYBE_KEY = Kind(
+    "api-key",
+    r"(?:secret|token|api ?key)(?: \w+)+|(?<=\w )key",
+    accepts=values.looks_generated,
+    hides=("MAPS_KEY=«…32»", "TOKEN_GITHUB=«…32»"),
+    keeps=("cache_key=…32", "key=…32", "TokenService=started"),
+)
+KINDS = (
+    *(PASSPHRASE, PASSWORD, PWD, ONE_TIME_CODE, PRIVATE_KEY, SECRET, TOKEN, AUTHORIZATION, AUTH, COOKIE),
+    *(SESSION_COOKIE, PHONE, CARD, CARD_CODE, SSN, MAYBE_PASSWORD, MAYBE_KEY),
+)
+
+# Words after the stem that still name the secret itself.
+_SAME_THING = (
+    r"s?(?: ?(?:value|val|string|str|text|plain|plaintext|raw|hash|digest|base|b|hex|enc|encrypted|data|header"
+    r"|confirm|confirmation|again|repeat|old|new|current|prod|dev|test|v|pem|json|list))*"
+)
+_ENDINGS = re.compile("|".join(f"((?:{kind.ending}){_SAME_THING}$)" for kind in KINDS))
+_WORD = re.compile(rb"[A-Z]++(?![a-z])|[A-Z]?[a-z]++|[A-Z]+?(?=[A-Z][a-z])")
+_STEM = re.compile(NAME_TAIL.removesuffix(r"(?:[\w.-]*\w)?").encode())
+# A name that ends in one of these is about a secret, and does not hold one.
+_ABOUT = frozenset(
+    [
+        "id",
+        "ids",
+        "name",
+        "names",
+        "type",
+        "kind",
+        "count",
+        "length",
+        "len",
+        "size",
+        "file",
+        "path",
+        "dir",
+        "url",
+        "uri",
+        "endpoint",
+        "arn",
+        "ref",
+        "version",
+        "at",
+        "time",
+        "date",
+        "expiry",
+        "expires",
+        "expiration",
+        "ttl",
+        "in",
+        "ms",
+        "seconds",
+        "timeout",
+        "policy",
+        "status",
+        "state",
+        "source",
+        "provider",
+        "method",
+        "scope",
+        "scopes",
+        "issuer",
+        "audience",
+        "algorithm",
+        "alg",
+        "prefix",
+        "fingerprint",
+        "error",
+        "reason",
+        "message",
+        "user",
+        "username",
+        "domain",
+        "host",
+        "port",
+        "region",
+        "enabled",
+    ]
+)
+_LOOKUP_KEY = re.compile(
+    r"\b(?:cache|idempotency|partition|primary|foreign|sort|range|hash|routing|object|s|public|pub|host|row"
+    r"|shard|message|lock|dedup|deduplication|group|unique|index|redis|storage|file|blob|entity|item|job|task"
+    r"|record|correlation|request|trace|event|lookup|project|issue|socket|business|state) keys?$"
+)
+_SCHEME = re.compile(
+    rb"(?i)(?:(bearer)|basic|token|negotiate|ntlm|api-?key|key|bot|jwt|ssws|splunk|dpop|sharedkey(?:lite)?"
+    rb"|(digest|oauth|hawk|signature|aws4?(?:-hmac-sha256)?)|(?-i:[A-Z][A-Za-z-]{1,20}+(?= \S{16})))[ +]++"
+)
+_COOKIE_PAIR = re.compile(rb"""(?<![^\s;,"'])([^\s;,="']{1,128}+)="?+([^\s;"]*+)""")
+_COOKIE_ATTRIBUTES = frozenset(b"path domain expires max-age samesite priority version".split())
+
+
+def kind_of(name: bytes, *, assigned: bool = True) -> Kind | None:
+    """What `name` says of its value. `assigned` means NAME=VALUE or a field, and no looser syntax."""
+    kind = _kind_of(name[-LONGEST_NAME:])
+    return kind if kind is not AUTH or (assigned and name[-4:].lower() == b"auth") else None
+
+
+def kind_within(outer: Kind | None, name: bytes) -> Kind | None:
+    """The kind of a field of an object that itself stands under a name of kind `outer`."""
+    own = kind_of(name)
+    if outer is None or (own is not None and own not in (MAYBE_KEY, MAYBE_PASSWORD)):
+        return own
+    words = _words(name[-LONGEST_NAME:])
+    return None if words and words[-1] in _ABOUT else outer
+
+
+def _words(name: bytes) -> list[str]:
+    return [word.decode().lower() for word in _WORD.findall(name)]
+
+
+@lru_cache(maxsize=2048)
+def _kind_of(name: bytes) -> Kind | None:
+    if not _STEM.search(name):
+        return None
+    words = _words(name)
+    spelled = " ".join(words)
+    match = None if not words or words[-1] in _ABOUT else _ENDINGS.search(spelled)
+    if match is None or match.lastindex is None:
+        return None
+    kind = KINDS[match.lastindex - 1]
+    return None if kind is MAYBE_KEY and _LOOKUP_KEY.search(spelled) else kind
+
+
+def scheme_of(data: bytes, start: int, end: int) -> re.Match[bytes] | None:
+    """An HTTP authentication scheme. Group 1 is set for Bearer, and group 2 if parameters follow."""
+    return _SCHEME.match(data, start, end)
+
+
+def secrets_in(kind: Kind, data: bytes, start: int, end: int) -> Iterator[Hit]:
+    """What to hide of the value data[start:end], given under a name of this kind."""
+    category, accepts = kind.category, kind.accepts
+    if kind is COOKIE:
+        pairs = 0
+        for pair in _COOKIE_PAIR.finditer(data, start, end):
+            pairs += 1
+            is_attribute = pairs > 1 and pair[1].lower() in _COOKIE_ATTRIBUTES
+            if not pair[2].strip(b"=") and pair[0].endswith(b"=") and len(pair[1]) >= 16:
+                yield *pair.span(), category  # Padded base64 that has no name.
+            elif not is_attribute and not values.is_placeholder(pair[2]):
+                yield *pair.span(2), category
+        if pairs:
+            return
+        accepts = _is_token
+    elif kind in (AUTHORIZATION, AUTH, TOKEN) and (scheme := scheme_of(data, start, end)):
+        start = scheme.end()
+        category = "bearer" if scheme[1] else "authorization"
+        accepts = _is_token
+    value = data[start:end]
+    if not values.is_placeholder(value) and accepts(value):
+        yield start, end, category

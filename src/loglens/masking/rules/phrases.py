@@ -1,0 +1,147 @@
+"""Secrets known by the fixed text around them: URLs, authentication schemes, commands and SQL."""
+
+import re
+from binascii import a2b_base64
+
+from loglens.masking.rules import values
+from loglens.masking.rules.rule import Rule, Span
+
+_PORT_AND_PATH = re.compile(rb"\d{1,5}+[/?#,]")
+_BASIC_CREDENTIALS = re.compile(rb"(?:[A-Za-z0-9+/]{4}){1,4096}+(?:[A-Za-z0-9+/]{2,3}+={0,2})?")
+
+
+def _filled(data: bytes, start: int, end: int) -> Span | None:
+    return None if values.is_placeholder(data[start:end]) else (start, end)
+
+
+def _url_password(data: bytes, start: int, end: int) -> Span | None:
+    return None if _PORT_AND_PATH.match(data, start, end) else _filled(data, start, end)
+
+
+def _generated(data: bytes, start: int, end: int) -> Span | None:
+    return (start, end) if values.looks_generated(data[start:end]) else None
+
+
+def _bearer(data: bytes, start: int, end: int) -> Span | None:
+    return None if values.is_word(data[start:end]) else (start, end)
+
+
+def _basic(data: bytes, start: int, end: int) -> Span | None:
+    if not _BASIC_CREDENTIALS.fullmatch(data, start, end):
+        return None
+    decoded = a2b_base64(data[start:end] + b"==")
+    is_user_and_password = b":" in decoded and min(decoded) >= ord(" ")
+    return (start, end) if is_user_and_password and not values.is_word(data[start:end]) else None
+
+
+# Between two arguments, on a command line or in a printed list.
+_GAP = r"""(?:[ \t]+|["'], ?["'])"""
+# An argument ends at a space, or at a quote that closes a string.
+_BARE = r"""(?:[^\s"'\\]|["'\\]+[^\s"'\\,;:)\]}n])"""
+_ARGUMENT = rf"""(?:"([^"\n,][^"\n]*)"|'([^'\n,][^'\n]*)'|([^\s"'\\]{_BARE}*))"""
+_OTHER_ARGUMENTS = r"\b[^\n|;&]*?"
+_FLAG_START = r"""[ \t"']"""
+
+RULES = (
+    Rule(
+        category="connection-string",
+        # The user and host stay: they say which connection failed. The last @ ends the password.
+        pattern=r"""://[^\s:/?#"'\[]*:((?:[^\s/"]*|[^\s@"]*))@""",
+        hints=("://[^ \\n/]*:[^ \\n]*@",),
+        confirm=_url_password,
+        hides=("mysql://shop:«…9»@db.example.com/a", "rediss://:«p@s#s»@cache:6380", "ftp://u:«a/b+c»@files"),
+        keeps=("https://example.com:8443/@me", "ssh://git@forge:22/repo", "amqp://app:***@mq"),
+    ),
+    Rule(
+        category="connection-string",
+        pattern=r"://([\w.~+=-]{16,})(?::|:x-oauth-basic)?@",
+        hints=("://[^ \\n/]*@",),
+        confirm=_generated,
+        hides=("https://«…32»@errors.example.com/7",),
+        keeps=("ssh://continuous-integration@forge/repo",),
+    ),
+    Rule(
+        category="connection-string",
+        pattern=r"""\w:([^\s"]+)@(?:tcp[46]?|unix)\(""",
+        hints=("@tcp", r"@unix\("),
+        confirm=_filled,
+        hides=("shop:«…9»@tcp(db:3306)/shop",),
+        keeps=("shop@tcp(db:3306)/shop",),
+    ),
+    Rule(
+        category="connection-string",
+        pattern=r"""(?i)(?:jdbc:oracle:\w+:|\b(?:sqlplus|expdp|impdp)(?: -\w+)* )\w+/(?:"([^"\n]+)"|([^\s"]+))@""",
+        hints=("(?i)jdbc:oracle", "(?i)sqlplus", "(?i)expdp", "(?i)impdp"),
+        confirm=_filled,
+        hides=("jdbc:oracle:thin:shop/«…9»@//db:1521/x", "sqlplus -s shop/«…9»@orcl"),
+        keeps=("jdbc:oracle:thin:@db:1521/x",),
+    ),
+    Rule(
+        category="bearer",
+        pattern=r"""(?i)bearer(?:[ \t+]+|: ?)["']?([\w.~+/|:-]{11,}[\w~+/-]=*)""",
+        hints=("(?i)bearer",),
+        confirm=_bearer,
+        hides=("sent bearer «…12».", "Bearer «…20/…20==»"),
+        keeps=("Bearer authorization is missing", "Bearer TOKEN_NOT_FOUND", "Bearer realm=api"),
+    ),
+    Rule(
+        category="authorization",
+        pattern=r"\b(?:Basic|basic|BASIC)[ +]([A-Za-z0-9+/]{8,}={0,2})",
+        hints=("(?i)basic[ +]",),
+        confirm=_basic,
+        hides=("sent Basic «" + "YTpi" * 3 + "»",),
+        keeps=("Basic configuration loaded",),
+    ),
+    Rule(
+        category="signed-url",
+        pattern=r"(?i)[?&;](?:[\w-]*signature|sig|hmac)=([\w%+/=.~-]{8,})",
+        hints=("(?i)signature=", "(?i)sig=", "(?i)hmac="),
+        hides=("/a?se=2026&sig=«…40%3D»&sp=r", "/a?X-Goog-Signature=«…64»"),
+        keeps=("/kill?sig=TERM",),
+    ),
+    Rule(
+        category="signed-url",
+        pattern=r"(?i)[?&#](?:code|key|ticket|code_verifier|SAMLResponse|assertion)=([\w%+/=.~-]{16,})",
+        hints=("(?i)[?&#]code[=_]", "(?i)[?&#]key=", "(?i)ticket=", "(?i)SAMLResponse=", "(?i)assertion="),
+        confirm=lambda data, start, end: None if values.is_prose(data[start:end]) else (start, end),
+        hides=("/callback?code=«…30»&state=1", "/maps?q=x&key=«…24»"),
+        keeps=("/errors?code=CONNECTION_WAS_REFUSED", "/a?code=404"),
+    ),
+    Rule(
+        category="password",
+        pattern=rf"\b(?:mysql\w*|mariadb[\w-]*){_OTHER_ARGUMENTS}{_FLAG_START}-p{_ARGUMENT}",
+        hints=("mysql", "mariadb"),
+        confirm=_filled,
+        hides=("mysqldump -u root -p«…9» shop", "mysql -p'«two words»'", "['mysql', '-p«…9»']"),
+        keeps=("mysql -u root -p shop", "mysql -P3306"),
+    ),
+    Rule(
+        category="password",
+        pattern=rf"\b(?:(?:sshpass|mongo(?:sh|dump|restore)?|(?:docker|podman|az|oc|registry){_GAP}login)"
+        rf"{_OTHER_ARGUMENTS}{_FLAG_START}-p{_GAP}?|redis-cli{_OTHER_ARGUMENTS}{_FLAG_START}-a{_GAP}"
+        rf"|(?:sqlcmd|ipmitool){_OTHER_ARGUMENTS}{_FLAG_START}-P{_GAP}"
+        rf"|ldap(?:search|add|modify){_OTHER_ARGUMENTS}{_FLAG_START}-w{_GAP}){_ARGUMENT}",
+        hints=("sshpass", "mongo", "[ \\t\"']login", "redis-cli", "sqlcmd", "ipmitool", "ldap[sam]"),
+        confirm=_filled,
+        hides=("sshpass -p «…9» ssh db", "docker login -u ci -p «…9» reg", "redis-cli -h db -a «…9» ping"),
+        keeps=("docker run -p 80:80 web", "redis-cli -p 6379"),
+    ),
+    Rule(
+        category="password",
+        pattern=rf"""\bcurl{_OTHER_ARGUMENTS}{_FLAG_START}(?:-[a-zA-Z]*[uU]|--(?:proxy-)?user)(?:{_GAP}|=)?"""
+        rf"""(?:"[^\s:"]*:([^"\n]+)"|'[^\s:']*:([^'\n]+)'|[^\s:"']*:({_BARE}+))""",
+        hints=("curl",),
+        confirm=_filled,
+        hides=("curl -su ci:«…9» https://x", "curl --user 'ci:«two words»'", '["curl","-u","ci:«…9»"]'),
+        keeps=("curl -u ci https://example.com", "docker run -u 1000:1000"),
+    ),
+    Rule(
+        category="password",
+        pattern=r"""(?i)identified (?:with \w+ )?by (?:password )?"""
+        r"""(?:'((?:[^'\n]|'')+)'|"([^"\n]+)"|(?-i:([^\s"'\\;a-z][^\s"'\\;]*|[a-z]+[A-Z0-9][^\s"'\\;]*)))""",
+        hints=("(?i)identified ",),
+        confirm=_filled,
+        hides=("CREATE USER shop IDENTIFIED BY '«it''s»';", "alter user shop identified by «tiger7»;"),
+        keeps=("host identified by name",),
+    ),
+)

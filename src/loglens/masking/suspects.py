@@ -1,0 +1,32 @@
+"""Which raw lines might hold anything to hide besides plainly written IPv4 and email addresses."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from loglens.masking.engines import BlockScanner
+from loglens.masking.finder import DETECTORS
+from loglens.masking.key_ranges import KEY_REACH, key_ranges
+from loglens.masking.operator_rules import OperatorRule
+from loglens.masking.rules import addresses
+
+
+@cache
+def _scanner() -> BlockScanner:
+    plain = {hint for rule in addresses.RULES if rule.category != "ipv6" for hint in rule.hints}
+    return BlockScanner([hint for detector in DETECTORS for hint in detector.hints if hint not in plain])
+
+
+def suspect_lines(data: bytes, start: int, end: int, operator_rules: Sequence[OperatorRule]) -> list[int]:
+    offsets = {match_end - 1 for match_end in _scanner().match_ends(data, start, end)}
+    spans = key_ranges(data, max(0, start - KEY_REACH), min(len(data), end + KEY_REACH))
+    for rule in operator_rules:
+        spans += rule.suspect_spans(data, start, end)
+    for low, high in spans:
+        offsets.update(_one_in_each_line(data, max(low, start), min(high, end)))
+    return sorted(offsets)
+
+
+def _one_in_each_line(data: bytes, start: int, end: int) -> Iterator[int]:
+    while start < end:
+        yield start
+        start = data.find(b"\n", start, end) + 1 or end

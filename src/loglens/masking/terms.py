@@ -1,0 +1,47 @@
+"""Search terms, which name hidden values by marker, pseudonym or whole address."""
+
+from loglens.masking import marks
+from loglens.masking.finder import ADDRESS, Finder
+from loglens.masking.markers import Markers
+from loglens.masking.marks import Mark
+from loglens.masking.rules import addresses
+from loglens.masking.views import View, layers, narrow
+
+
+def split_term(finder: Finder, markers: Markers, literal: str) -> list[str | Mark]:
+    parts: list[str | Mark] = []
+    position = 0
+    for start, end, mark in markers.written(literal, with_tags=True):
+        parts += (*_split_at_addresses(finder, markers, literal[position:start]), mark)
+        position = end
+    parts += _split_at_addresses(finder, markers, literal[position:])
+    return [part for part in parts if part]
+
+
+def _split_at_addresses(finder: Finder, markers: Markers, text: str) -> list[str | Mark]:
+    parts: list[str | Mark] = []
+    position = 0
+    for start, end, rank, category, plain in finder.findings(text):
+        if rank == ADDRESS:
+            tag = marks.unpack_tag(markers.tag(addresses.canonical(category, plain)))
+            parts += (text[position:start], Mark(category, tag, text[start:end]))
+            position = end
+    return [*parts, text[position:]]
+
+
+def first_address(markers: Markers, text: str, kind: str, readable: frozenset[str]) -> str | None:
+    """The first address of this kind: a mark, or as written if its category is `readable`."""
+    categories = ("email",) if kind == "email" else ("ipv4", "ipv6")
+    candidates: list[tuple[int, str]] = []
+    if not text.isascii():
+        heads = {markers.head(category) for category in categories}
+        for mark in marks.MARK.finditer(text):
+            if marks.bare(mark[0][0]) in heads:
+                candidates.append((mark.start(), mark[0]))
+                break
+    if rules := [rule for rule in addresses.RULES if rule.category in readable.intersection(categories)]:
+        view = layers(View(text, narrow(text)))[-1]
+        for rule in rules:
+            if hit := next(rule.find(view.data), None):
+                candidates.append((view.written_span(hit[0], hit[1])[0], view.text[hit[0] : hit[1]]))
+    return min(candidates)[1] if candidates else None

@@ -1,0 +1,91 @@
+"""Masking a text to a fixed point."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
+
+from loglens.masking.echoes import Echoes, secret
+from loglens.masking.finder import ADDRESS, ECHO, NO_CONTEXT, Context, Edit, Finder
+from loglens.masking.markers import MARKER_OPENING, Markers
+from loglens.masking.rules.rule import Span
+
+_MOST_PASSES = 6
+# Cookies such as "lang=en" are hidden where they stand, but are not worth seeking elsewhere.
+_SHORTEST_TELLING_COOKIE = 8
+
+
+class TextMasker:
+    def __init__(self, finder: Finder, markers: Markers) -> None:
+        self.finder = finder
+        self._markers = markers
+
+    @staticmethod
+    def context(near_key: bool, also: Collection[str]) -> Context:
+        return Context(near_key, None, Echoes(also) if also else None)
+
+    def mask(self, text: str, context: Context = NO_CONTEXT, found: set[str] | None = None) -> str:
+        masked = text
+        for _, edited in self._passes(text, context, found):
+            masked = edited
+        return masked
+
+    def slices(
+        self, text: str, spans: Sequence[Span], context: Context, found: set[str] | None = None
+    ) -> list[str]:
+        masked = text
+        for edits, edited in self._passes(text, context, found):
+            spans, masked = _moved(spans, edits), edited
+        # Out of its surroundings a slice can read differently, and filters must see what a reply shows.
+        return [self.mask(masked[start:end]) for start, end in spans]
+
+    def _passes(
+        self, text: str, context: Context, found: set[str] | None
+    ) -> Iterator[tuple[list[Edit], str]]:
+        """Each round of edits, with its result. A mark is a new boundary, which can expose another match."""
+        if MARKER_OPENING in text and (edits := self._markers.look_alikes(text)):
+            text = _edited(text, edits)
+            yield edits, text
+        for _ in range(_MOST_PASSES):
+            findings = self.finder.findings(text, context)
+            if not findings:
+                return
+            if found is not None:
+                found.update(
+                    secret(plain, category)
+                    for _, _, rank, category, plain in findings
+                    if rank not in (ADDRESS, ECHO)
+                    and (category != "cookie" or len(plain) >= _SHORTEST_TELLING_COOKIE)
+                )
+            edits = list(map(self.finder.edit, findings))
+            text = _edited(text, edits)
+            yield edits, text
+        # Only a text built for it keeps exposing matches. Hiding it all keeps time linear.
+        mark = self._markers.head("secret")
+        yield [(0, len(text), mark)], mark
+
+
+def _edited(text: str, edits: list[Edit]) -> str:
+    pieces = []
+    position = 0
+    for start, end, mark in edits:
+        pieces += (text[position:start], mark)
+        position = end
+    pieces.append(text[position:])
+    return "".join(pieces)
+
+
+def _moved(spans: Sequence[Span], edits: list[Edit]) -> list[Span]:
+    """Where `spans` lie after `edits`. One that cuts into an edit takes in its whole mark."""
+    starts = [start for start, _, _ in edits]
+    ends = [end for _, end, _ in edits]
+    shifts = [0, *accumulate(len(mark) - (end - start) for start, end, mark in edits)]
+    moved = []
+    for start, end in spans:
+        if start >= end:
+            moved.append((0, 0))
+            continue
+        first, last = bisect_right(ends, start), bisect_left(starts, end)
+        if first < last:
+            start, end = min(start, starts[first]), max(end, ends[last - 1])
+        moved.append((start + shifts[first], end + shifts[last]))
+    return moved

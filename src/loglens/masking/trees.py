@@ -1,0 +1,143 @@
+"""Masking a parsed JSON value, where names and neighbours say what is secret."""
+
+import re
+from typing import Any
+
+import orjson
+
+from loglens.masking.echoes import SHORTEST_ANYWHERE, Echoes
+from loglens.masking.finder import FIRST_ADDRESS, NO_CONTEXT, Context
+from loglens.masking.rules import names, values
+from loglens.masking.rules.names import Kind
+from loglens.masking.texts import TextMasker
+from loglens.masking.views import narrow
+
+# The frame of an event keeps its shape, even when someone's password is "message".
+_FRAME_KEYS = frozenset({"message", "logger", "template", "fields", "exception", "type", "stack"})
+_NAME_LABEL = re.compile(r"(?i)(?:name|key|field|header|param|parameter)\Z")
+_VALUE_LABEL = re.compile(r"(?i)val(?:ues?)?\Z")
+_LONGEST_LABEL = 32
+
+
+class TreeMasker:
+    def __init__(self, texts: TextMasker) -> None:
+        self._texts = texts
+
+    def mask(self, value: Any, near_key: bool, rendered: bool, found: set[str] | None) -> Any:
+        texts = self._texts
+        if not near_key and not texts.finder.has_operator_rules:
+            try:
+                hinted = texts.finder.hinted(orjson.dumps(value))
+            except orjson.JSONEncodeError:
+                pass  # It holds marks or a huge integer, and takes the long way.
+            else:
+                if not hinted:
+                    return value
+                if min(hinted) >= FIRST_ADDRESS:
+                    return _mask_addresses(texts, value)
+        first = _Walk(texts, near_key, None)
+        masked = first.masked(value, None)
+        if found is not None:
+            found |= first.found
+        repeatable = [known for known in first.found if rendered or len(known) >= SHORTEST_ANYWHERE]
+        return _Walk(texts, near_key, Echoes(repeatable)).masked(value, None) if repeatable else masked
+
+
+def _mask_addresses(texts: TextMasker, value: Any) -> Any:
+    """The short way, for a tree in which nothing but addresses is hinted at."""
+    if isinstance(value, str):
+        return texts.mask(value) if _may_hold_address(value) else value
+    if isinstance(value, dict):
+        masked: dict[str, Any] = {}
+        for key, member in value.items():
+            key = unused_key(texts.mask(key), masked) if _may_hold_address(key) else key
+            masked[key] = _mask_addresses(texts, member)
+        return masked
+    return [_mask_addresses(texts, item) for item in value] if isinstance(value, list) else value
+
+
+def _may_hold_address(text: str) -> bool:
+    return "." in text or ":" in text
+
+
+def unused_key(key: str, taken: dict[str, Any]) -> str:
+    """Keys that mask alike are told apart by their place in the object."""
+    unused, number = key, len(taken)
+    while unused in taken:
+        number += 1
+        unused = f"{key} ({number})"
+    return unused
+
+
+class _Walk:
+    def __init__(self, texts: TextMasker, near_key: bool, echoes: Echoes | None) -> None:
+        self._texts = texts
+        self._context = Context(near_key, None, echoes)
+        self._key_context = Context(echoes=echoes) if echoes else NO_CONTEXT
+        self.found: set[str] = set()
+
+    def masked(self, value: Any, kind: Kind | None) -> Any:
+        if isinstance(value, dict):
+            return self._object(value, kind)
+        if isinstance(value, list):
+            return self._array(value, kind)
+        if value is None or isinstance(value, bool):
+            return value
+        text = str(value)
+        masked = self._texts.mask(
+            text, self._context._replace(kind=kind) if kind else self._context, self.found
+        )
+        return value if masked == text else masked
+
+    def _object(self, members: dict[str, Any], outer: Kind | None) -> dict[str, Any]:
+        named = _kind_named_by_member(members)
+        masked: dict[str, Any] = {}
+        for key, value in members.items():
+            is_named_value = named and _VALUE_LABEL.search(key[-_LONGEST_LABEL:])
+            kind = named if is_named_value else names.kind_within(outer, narrow(key[-names.LONGEST_NAME :]))
+            shown = key if key in _FRAME_KEYS else self._texts.mask(key, self._key_context, self.found)
+            masked[unused_key(shown, masked)] = self.masked(value, kind)
+        return masked
+
+    def _array(self, items: list[Any], outer: Kind | None) -> list[Any]:
+        masked = [
+            self.masked(item, outer or (_kind_named_by_neighbour(items, index) if index else None))
+            for index, item in enumerate(items)
+        ]
+        if all(isinstance(item, str) for item in items) and any(item.startswith("-") for item in items):
+            return self._command_line(masked)
+        return masked
+
+    def _command_line(self, masked: list[str]) -> list[str]:
+        """Some flags take a secret only for certain programs, so the arguments are also read together."""
+        spans = []
+        start = 2
+        for argument in masked:
+            spans.append((start, start + len(argument)))
+            start += len(argument) + len('","')
+        return self._texts.slices('["' + '","'.join(masked) + '"]', spans, NO_CONTEXT, self.found)
+
+
+def _kind_named_by_member(members: dict[str, Any]) -> Kind | None:
+    """The kind of "password" in {"name": "password", "value": "x"}."""
+    for key, value in members.items():
+        is_name = isinstance(value, str) and _NAME_LABEL.search(key[-_LONGEST_LABEL:])
+        if is_name and (kind := _kind_of_word(value)):
+            return kind
+    return None
+
+
+def _kind_named_by_neighbour(items: list[Any], index: int) -> Kind | None:
+    """The kind that a flag, the first of a pair, or a header's name gives the item after it."""
+    name, item = items[index - 1], items[index]
+    if not isinstance(name, str) or not (kind := _kind_of_word(name)):
+        return None
+    if name.startswith("-"):
+        return None if isinstance(item, str) and item.startswith("--") else kind
+    # A longer list may just as well be one of field names.
+    return kind if len(items) == 2 or (isinstance(item, str) and not values.is_prose(narrow(item))) else None
+
+
+def _kind_of_word(text: str) -> Kind | None:
+    is_name = len(text) <= names.LONGEST_NAME and "=" not in text and text.count(" ") <= 2
+    return names.kind_of(narrow(text), assigned=False) if is_name else None

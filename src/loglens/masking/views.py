@@ -1,0 +1,166 @@
+"""Views: a text with its encodings undone one layer at a time, and the way back to what was written.
+
+Rules run on every layer, because each layer has its own delimiters: `%26` is part of a password in
+one and ends it in the next.
+"""
+
+import re
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable
+
+from loglens.masking import marks
+
+# Rules see one byte a character. These stand for the characters beyond ASCII.
+MARK_BYTE = b"\x80"
+CASED_LETTER = r"\xe0"
+UNCASED_LETTER = r"\xe1"
+_INVISIBLE_BYTE = "\x1b"
+_OTHER = "\xa1"
+
+_INVISIBLE = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff"
+_INVISIBLE_IN_UTF8 = (r"\xc2\xad", r"\xe2\x80[\x8b-\x8f\xaa-\xae]", r"\xe2\x81[\xa0-\xa9]", r"\xef\xbb\xbf")
+# Text in which none of these match, as UTF-8 or narrowed, has no further view.
+ENCODING_HINTS = (r"\\", "%[0-9A-Fa-f][0-9A-Fa-f]", r"\x1b", "#033", *_INVISIBLE_IN_UTF8)
+
+_MOST_LAYERS = 8
+_EXACT_BACKSLASH_LAYERS = 3
+
+_DECORATION = re.compile(
+    r"(?:\x1b|#033|\\(?<!\\\\)\\*+(?:u001[bB]|x1[bB]|033|e))(?:\[[0-9;:?]{0,40}+[A-Za-z]|\(B)"
+    f"|[{_INVISIBLE}]++|([{marks.HEADS}])[{marks.TAGS}]++"
+)
+_ESCAPE_BODY = (
+    r"(?:u([dD][89abAB][0-9a-fA-F]{2})\\++u([dD][c-fC-F][0-9a-fA-F]{2})"
+    r"|(?:u|U0000|x(?=[0-9a-fA-F]{2}))((?<=x)..|[0-9a-fA-F]{4})|([nrt\"'/\\=:]))"
+)
+_ESCAPE = re.compile(r"\\" + _ESCAPE_BODY)
+_ESCAPE_OF_ANY_DEPTH = re.compile(r"\\(?<!\\\\)\\*+" + _ESCAPE_BODY)
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
+_PERCENT = re.compile(
+    r"%(?:[0-7][0-9a-f]|[cd][0-9a-f]%[89ab][0-9a-f]|e[0-9a-f](?:%[89ab][0-9a-f]){2}"
+    r"|f[0-4](?:%[89ab][0-9a-f]){3})",
+    re.IGNORECASE | re.ASCII,
+)
+_INVISIBLE_CHARACTER = re.compile(f"[{_INVISIBLE}]")
+
+
+def _stand_in(character: str) -> str:
+    if character.isalpha():
+        return "\xe0" if character.islower() or character.isupper() else "\xe1"
+    if "\ud800" <= character <= "\udbff":
+        return "\x80"
+    return _INVISIBLE_BYTE if _INVISIBLE_CHARACTER.match(character) else _OTHER
+
+
+class _StandIns(dict[int, str]):
+    """A table for str.translate that fills as it is used, up to a few hundred KiB."""
+
+    def __missing__(self, code: int) -> str:
+        stand_in = chr(code) if code < 0x80 else _stand_in(chr(code))
+        if len(self) < 8192:
+            self[code] = stand_in
+        return stand_in
+
+
+_STAND_INS = _StandIns()
+
+
+def narrow(text: str) -> bytes:
+    """`text` at one byte a character, so that offsets agree."""
+    return text.encode() if text.isascii() else text.translate(_STAND_INS).encode("latin-1")
+
+
+class View:
+    __slots__ = ("_ends", "_parent", "_parent_ends", "_parent_starts", "_starts", "data", "text")
+
+    def __init__(self, text: str, data: bytes) -> None:
+        self.text = text
+        self.data = data
+        self._parent: View | None = None
+
+    def decoded(self, pattern: re.Pattern[str], decode: Callable[[re.Match[str]], str]) -> "View":
+        """The view in which each match is one character or none; this view if nothing matches."""
+        starts, ends, parent_starts, parent_ends = array("i"), array("i"), array("i"), array("i")
+        removed = 0
+
+        def replace(match: re.Match[str]) -> str:
+            nonlocal removed
+            character = decode(match)
+            start, end = match.span()
+            starts.append(start - removed)
+            removed += end - start - len(character)
+            ends.append(end - removed)
+            parent_starts.append(start)
+            parent_ends.append(end)
+            return character
+
+        text = pattern.sub(replace, self.text)
+        if not starts:
+            return self
+        view = View(text, narrow(text))
+        view._parent = self
+        view._starts, view._ends = starts, ends
+        view._parent_starts, view._parent_ends = parent_starts, parent_ends
+        return view
+
+    def written_span(self, start: int, end: int) -> tuple[int, int]:
+        """Where a non-empty span of this view stands in the text as written."""
+        view = self
+        while view._parent is not None:
+            start, end = view._in_parent(start)[0], view._in_parent(end - 1)[1]
+            view = view._parent
+        return start, end
+
+    def _in_parent(self, position: int) -> tuple[int, int]:
+        edit = bisect_right(self._starts, position) - 1
+        if edit < 0:
+            return position, position + 1
+        if position < self._ends[edit]:
+            return self._parent_starts[edit], self._parent_ends[edit]
+        position += self._parent_ends[edit] - self._ends[edit]
+        return position, position + 1
+
+    _starts: "array[int]"
+    _ends: "array[int]"
+    _parent_starts: "array[int]"
+    _parent_ends: "array[int]"
+
+
+def layers(written: View) -> list[View]:
+    """The views of a text, least decoded first. None holds colour codes or a mark's tag."""
+    views = [_undecorated(written)]
+    while len(views) < _MOST_LAYERS:
+        view = last = views[-1]
+        if "\\" in last.text:
+            exact = len(views) <= _EXACT_BACKSLASH_LAYERS
+            view = last.decoded(_ESCAPE if exact else _ESCAPE_OF_ANY_DEPTH, _unescape)
+        if view is last and "%" in last.text:
+            view = last.decoded(_PERCENT, _unquote)
+        if view is last:
+            break
+        views.append(_undecorated(view))
+    return views
+
+
+def _undecorated(view: View) -> View:
+    return (
+        view.decoded(_DECORATION, lambda match: match[1] or "")
+        if "[" in view.text or not view.text.isascii() or "(B" in view.text
+        else view
+    )
+
+
+def _unescape(match: re.Match[str]) -> str:
+    high, low, code, letter = match.groups()
+    if letter:
+        return _CONTROLS.get(letter, letter)
+    if high:
+        return bytes.fromhex(high + low).decode("utf-16-be")
+    number = int(code, 16)
+    # An escaped lone surrogate must not become a mark.
+    return "\ufffd" if 0xD800 <= number <= 0xDFFF else chr(number)
+
+
+def _unquote(match: re.Match[str]) -> str:
+    return bytes.fromhex(match[0].replace("%", "")).decode(errors="replace")[0]
