@@ -1,7 +1,8 @@
 """The two linear-time regex engines. Each is imported on first use, which keeps start-up short."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 
@@ -16,11 +17,32 @@ def _options(*, latin1: bool) -> Any:
     return options
 
 
-def byte_regex(pattern: str) -> Any:
-    """An RE2 pattern for text of one byte a character."""
-    import re2
+class ByteRegex:
+    """An RE2 pattern for text of one byte a character, compiled on first use."""
 
-    return re2.compile(pattern.encode("ascii"), _options(latin1=True))
+    def __init__(self, pattern: str) -> None:
+        self._pattern = pattern.encode("ascii")
+
+    @cached_property
+    def _match(self) -> Callable[[bytes, int, int], list[tuple[int, int]]]:
+        # The extension module itself: the Python wrapper triples the cost of a short search.
+        from re2 import _re2
+
+        regex = _re2.RE2(self._pattern, _options(latin1=True))
+        if not regex.ok():
+            raise ValueError(regex.error())
+        return partial(regex.Match, _re2.RE2.Anchor.UNANCHORED)
+
+    def search(self, data: bytes, position: int) -> list[tuple[int, int]] | None:
+        """The spans of the next match and of its groups; (-1, -1) for a group that took no part."""
+        spans = self._match(data, position, len(data))
+        return spans if spans[0][0] >= 0 else None
+
+    def matches(self, data: bytes) -> Iterator[list[tuple[int, int]]]:
+        position = 0
+        while spans := self.search(data, position):
+            yield spans
+            position = spans[0][1]
 
 
 def utf8_regex(pattern: str) -> Any:

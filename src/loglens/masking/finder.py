@@ -105,6 +105,15 @@ class Finder:
                 self._collect(found, view, ECHO, echoes.find(view.text))
         return _settle(found) if len(found) > 1 else found
 
+    def plain_address_edits(self, text: str, data: bytes, detector: int) -> list[Edit]:
+        """The short way to the edits of a text in which one kind of address is all that is hinted at."""
+        head, tag = self._markers.head, self._markers.tag
+        return [
+            (start, end, head(category) + tag(addresses.canonical(category, text[start:end])))
+            for start, end, category in DETECTORS[detector].find(data)
+            if category not in self._unmask
+        ]
+
     def edit(self, finding: Finding) -> Edit:
         start, end, rank, category, plain = finding
         mark = self._markers.head(category)

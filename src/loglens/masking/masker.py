@@ -54,7 +54,7 @@ class Masker:
         texts = self._texts
         if near_key or also:
             return texts.mask(text, texts.context(near_key, also))
-        return text if texts.finder.is_clean(text) else texts.mask(text)
+        return texts.mask_alone(text)
 
     def slices(self, text: str, spans: Sequence[tuple[int, int]], *, near_key: bool = False) -> list[str]:
         """Each text[start:end], masked with the whole text in view."""

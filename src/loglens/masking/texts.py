@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 
 from loglens.masking.echoes import Echoes, secret
-from loglens.masking.finder import ADDRESS, ECHO, NO_CONTEXT, Context, Edit, Finder
+from loglens.masking.finder import ADDRESS, ECHO, FIRST_ADDRESS, NO_CONTEXT, Context, Edit, Finder
 from loglens.masking.markers import MARKER_OPENING, Markers
 from loglens.masking.rules.rule import Span
+from loglens.masking.views import narrow
 
 _MOST_PASSES = 6
 # Cookies such as "lang=en" are hidden where they stand, but are not worth seeking elsewhere.
@@ -23,6 +24,23 @@ class TextMasker:
     def context(near_key: bool, also: Collection[str]) -> Context:
         return Context(near_key, None, Echoes(also) if also else None)
 
+    def mask_alone(self, text: str) -> str:
+        """`mask` without context, with short ways for a clean text and for one with plain addresses."""
+        finder = self.finder
+        if not finder.has_operator_rules:
+            data = narrow(text)
+            hinted = finder.hinted(data)
+            if not hinted:
+                return text
+            if len(hinted) == 1 and hinted[0] >= FIRST_ADDRESS and text.isascii():
+                edits = finder.plain_address_edits(text, data, hinted[0])
+                if not edits:
+                    return text
+                masked = _edited(text, edits)
+                if not finder.hinted(masked.encode(errors="surrogatepass")):
+                    return masked
+        return self.mask(text)
+
     def mask(self, text: str, context: Context = NO_CONTEXT, found: set[str] | None = None) -> str:
         masked = text
         for _, edited in self._passes(text, context, found):
@@ -36,7 +54,7 @@ class TextMasker:
         for edits, edited in self._passes(text, context, found):
             spans, masked = _moved(spans, edits), edited
         # Out of its surroundings a slice can read differently, and filters must see what a reply shows.
-        return [self.mask(masked[start:end]) for start, end in spans]
+        return [self.mask_alone(masked[start:end]) for start, end in spans]
 
     def _passes(
         self, text: str, context: Context, found: set[str] | None
@@ -65,7 +83,7 @@ class TextMasker:
 
 
 def _edited(text: str, edits: list[Edit]) -> str:
-    pieces = []
+    pieces: list[str] = []
     position = 0
     for start, end, mark in edits:
         pieces += (text[position:start], mark)

@@ -46,11 +46,11 @@ class TreeMasker:
 def _mask_addresses(texts: TextMasker, value: Any) -> Any:
     """The short way, for a tree in which nothing but addresses is hinted at."""
     if isinstance(value, str):
-        return texts.mask(value) if _may_hold_address(value) else value
+        return texts.mask_alone(value) if _may_hold_address(value) else value
     if isinstance(value, dict):
         masked: dict[str, Any] = {}
         for key, member in value.items():
-            key = unused_key(texts.mask(key), masked) if _may_hold_address(key) else key
+            key = unused_key(texts.mask_alone(key), masked) if _may_hold_address(key) else key
             masked[key] = _mask_addresses(texts, member)
         return masked
     return [_mask_addresses(texts, item) for item in value] if isinstance(value, list) else value

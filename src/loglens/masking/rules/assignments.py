@@ -6,15 +6,14 @@ possessive or bounded, and the search resumes after whatever an unbounded one ha
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from typing import Any
 
-from loglens.masking.engines import byte_regex
+from loglens.masking.engines import ByteRegex
 from loglens.masking.rules import names, values
 from loglens.masking.rules.extents import Reading, read_value
 from loglens.masking.rules.names import Kind
 from loglens.masking.rules.rule import Hit
 
+_NAME_TAIL = ByteRegex(names.NAME_TAIL)
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 
 _ASSIGNMENT = re.compile(
@@ -47,23 +46,17 @@ _PAIR_OPENING = re.compile(rb"""[\[(]\s{0,16}+[bu]?["']\Z""")
 _CALL = re.compile(rb"""\((?=["'])""")
 _QUOTED_IN_PROSE = re.compile(rb"""(?: (?:is|was|to|of|set to|changed to))?:? (?=[EN]?["'`])""")
 _BARE_IN_PROSE = re.compile(rb"(?: for (?:user )?[^\s:]{1,64}+(?::| is)| (?:is|was|set to|changed to):?)? ")
-# What a sentence goes on with after "password:". No one is told more than that the password is none of these.
+# How a sentence goes on after "password:". A hidden word is thus known only to be none of these.
 _SENTENCE_WORDS = frozenset(
     b"a an the is was not must cannot can does please required missing invalid incorrect wrong expired failed "
     b"failure error ok unable too authentication permission access".split()
 )
 
 
-@cache
-def _name_tails() -> Any:
-    return byte_regex(names.NAME_TAIL)
-
-
 def find(data: bytes) -> Iterator[Hit]:
-    search = _name_tails().search
     position = 0
-    while match := search(data, position):
-        stem, end = match.span()
+    while spans := _NAME_TAIL.search(data, position):
+        stem, end = spans[0]
         before = data[max(position, stem - names.LONGEST_NAME) : stem]
         start = stem - len(before) + len(before.rstrip(_NAME_CHARACTERS))
         position = end
@@ -76,19 +69,20 @@ def find(data: bytes) -> Iterator[Hit]:
 def _value_of(kind: Kind, data: bytes, start: int, end: int) -> Reading:
     """The secrets that the name data[start:end] announces, and how far they were read."""
     preceding = data[start - 1 : start]
-    if assignment := _ASSIGNMENT.match(data, end):
-        if kind is not names.AUTH or (data[end] != ord("[") and assignment[3] != b"->"):
-            return _assigned(kind, data, start, assignment)
-    if kind is names.AUTH:
+    assignment = _ASSIGNMENT.match(data, end)
+    if kind is names.AUTH and (not assignment or data[end] == ord("[") or assignment[3] == b"->"):
         return [], end
+    if assignment:
+        return _assigned(kind, data, start, assignment)
     if encoded := _ENCODED_ASSIGNMENT.match(data, end):
         # Read here as well as decoded, because only here does an encoded space not end the value.
         is_spaced_secret = kind.category == "password" and b"%20" in encoded[1]
         return _whole(kind, data, *encoded.span(1)) if is_spaced_secret else ([], encoded.end())
     if _opens_element(data, start) and (element := _ELEMENT.match(data, end)):
         return _element_text(kind, data, element)
-    if data[start] == ord("-") and (gap := _NEXT_ARGUMENT.match(data, end)):
-        return read_value(kind, data, gap.end(), spaced=False)
+    if data[start] == ord("-"):
+        gap = _NEXT_ARGUMENT.match(data, end)
+        return read_value(kind, data, gap.end(), spaced=False) if gap else ([], end)
     if preceding == b">" and (sibling := _SIBLING_ELEMENT.match(data, end)):
         return _whole(kind, data, *sibling.span(1))
     if _LABELLED_AS_NAME.search(data, max(0, start - 32), start):

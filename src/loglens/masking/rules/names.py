@@ -57,12 +57,19 @@ NAME_TAIL = (
 )
 
 
+_PRINTED_OBJECT = re.compile(
+    rb"(?:[a-z]{1,20}+\.){1,8}+[A-Z][\w$]{1,60}+@[0-9a-f]{1,8}\Z|[A-Za-z]{0,40}Token\{"
+)
+
+
 def _anything(_value: bytes) -> bool:
     return True
 
 
 def _is_token(value: bytes) -> bool:
-    # Parsers, rate limiters and language models have tokens too.
+    # Parsers, window managers and language models have tokens too.
+    if _PRINTED_OBJECT.match(value):
+        return False
     return len(value) >= 16 and not values.is_word(value) if values.is_prose(value) else len(value) >= 6
 
 
@@ -280,7 +287,8 @@ _LOOKUP_KEY = re.compile(
 )
 _SCHEME = re.compile(
     rb"(?i)(?:(bearer)|basic|token|negotiate|ntlm|api-?key|key|bot|jwt|ssws|splunk|dpop|sharedkey(?:lite)?"
-    rb"|(digest|oauth|hawk|signature|aws4?(?:-hmac-sha256)?)|(?-i:[A-Z][A-Za-z-]{1,20}+(?= \S{16})))[ +]++"
+    rb"|(digest|oauth|hawk|signature|aws4?(?:-hmac-sha256)?)"
+    rb"|(?-i:[A-Z][A-Za-z-]{1,20}+(?= \S{16})))[ +]++"
 )
 _COOKIE_PAIR = re.compile(rb"""(?<![^\s;,"'])([^\s;,="']{1,128}+)="?+([^\s;"]*+)""")
 _COOKIE_ATTRIBUTES = frozenset(b"path domain expires max-age samesite priority version".split())
@@ -328,13 +336,14 @@ def secrets_in(kind: Kind, data: bytes, start: int, end: int) -> Iterator[Hit]:
     category, accepts = kind.category, kind.accepts
     if kind is COOKIE:
         pairs = 0
-        for pair in _COOKIE_PAIR.finditer(data, start, end):
+        for pair in _COOKIE_PAIR.finditer(data[start:end]):
             pairs += 1
             is_attribute = pairs > 1 and pair[1].lower() in _COOKIE_ATTRIBUTES
             if not pair[2].strip(b"=") and pair[0].endswith(b"=") and len(pair[1]) >= 16:
-                yield *pair.span(), category  # Padded base64 that has no name.
+                # Padded base64 that has no name.
+                yield start + pair.start(), start + pair.end(), category
             elif not is_attribute and not values.is_placeholder(pair[2]):
-                yield *pair.span(2), category
+                yield start + pair.start(2), start + pair.end(2), category
         if pairs:
             return
         accepts = _is_token

@@ -70,7 +70,8 @@ RULES = (
     ),
     Rule(
         category="connection-string",
-        pattern=r"""(?i)(?:jdbc:oracle:\w+:|\b(?:sqlplus|expdp|impdp)(?: -\w+)* )\w+/(?:"([^"\n]+)"|([^\s"]+))@""",
+        pattern=r"""(?i)(?:jdbc:oracle:\w+:|\b(?:sqlplus|expdp|impdp)(?: -\w+)* )"""
+        r"""\w+/(?:"([^"\n]+)"|([^\s"]+))@""",
         hints=("(?i)jdbc:oracle", "(?i)sqlplus", "(?i)expdp", "(?i)impdp"),
         confirm=_filled,
         hides=("jdbc:oracle:thin:shop/«…9»@//db:1521/x", "sqlplus -s shop/«…9»@orcl"),

@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from itertools import pairwise
-from typing import Any
 
-from loglens.masking.engines import byte_regex
+from loglens.masking.engines import ByteRegex
 from loglens.masking.key_ranges import reach_of
 from loglens.masking.rules.rule import Hit
 
 HINTS = ("PRIVATE[ +]KEY",)
 
-_MARKER = r"-*[ ]?(?:(BEGIN)|END)[ +](?:[A-Z0-9]+[ +]){0,3}PRIVATE[ +]KEY(?:[ +]BLOCK)?[ ]?-*"
-_BODY = re.compile(rb"(?:[A-Za-z0-9+/=\s]++|(?<=-)(?:Type|Info): [\w,-]++|(?<=Proc)-|(?<=DEK)-)++")
+_MARKER = ByteRegex(
+    r"(?:-+ ?)?(?:(BEGIN)|END)[ +](?:[A-Z0-9]+[ +]){0,3}PRIVATE[ +]KEY(?:[ +]BLOCK)?(?: ?-{1,5})?"
+)
+_BODY = re.compile(rb"(?:[A-Za-z0-9+/=\s]++|(?<=Proc)-Type: [\w,]++|(?<=DEK)-Info: [\w,-]++)++")
 _BASE64_RUN = re.compile(rb"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{2,}+={0,2}+|(?<![^\s\"'])=[A-Za-z0-9+/]{4}+)")
 _LINE_ENDS = re.compile(rb"""[ \t]{0,8}+(?:\Z|[\r\n]|-{4}|\\++[nr"']|["'](?![ ]?:))""")
 _HEX = re.compile(rb"[0-9a-f]++|[0-9A-F]++")
@@ -22,16 +22,11 @@ _FULL_LINE = 40
 _LONGEST_LINE = 128
 
 
-@cache
-def _markers() -> Any:
-    return byte_regex(_MARKER)
-
-
 def find(data: bytes) -> Iterator[Hit]:
-    markers = [(*match.span(), match.start(1) >= 0) for match in _markers().finditer(data)]
+    markers = [(*whole, begin[0] >= 0) for whole, begin in _MARKER.matches(data)]
     for (start, body_start, begins), (body_end, end, begins_again) in pairwise(markers):
         if begins and not begins_again and _BODY.fullmatch(data, body_start, body_end):
-            yield start + (data[start] == ord(" ")), end - (data[end - 1] == ord(" ")), "private-key"
+            yield start, end, "private-key"
     for start, end in reach_of(markers, len(data)):
         yield from key_shaped(data, start, end)
 

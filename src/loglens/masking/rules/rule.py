@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from loglens.masking.engines import byte_regex
+from loglens.masking.engines import ByteRegex
 
 Span = tuple[int, int]
 Hit = tuple[int, int, str]  # start, end, category
@@ -31,20 +30,13 @@ class Rule:
     may_overlap: bool = False
 
     @cached_property
-    def _regex(self) -> Any:
-        return byte_regex(self.pattern)
-
-    @cached_property
-    def _groups(self) -> range:
-        return range(1, self._regex.groups + 1)
+    def _regex(self) -> ByteRegex:
+        return ByteRegex(self.pattern)
 
     def find(self, data: bytes) -> Iterator[Hit]:
-        search, groups = self._regex.search, self._groups
         position = 0
-        while match := search(data, position):
-            start, end = max(map(match.span, groups)) if groups else _NO_SPAN
-            if start < 0:
-                start, end = match.span()
+        while spans := self._regex.search(data, position):
+            start, end = spans[0] if len(spans) == 1 or max(spans[1:]) == _NO_SPAN else max(spans[1:])
             span = self.confirm(data, start, end) if self.confirm else (start, end)
             if span:
                 yield span[0], span[1], self.category

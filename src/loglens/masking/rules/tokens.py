@@ -20,7 +20,7 @@ def _vendor(prefixes: str, body: str, example: str) -> Rule:
         hints=hints,
         confirm=_not_words,
         hides=(f"got «{example}», retrying",),
-        keeps=(example.partition("…")[0] + "id",),
+        keeps=(example.partition("…")[0][:12] + "id",),
     )
 
 
@@ -37,7 +37,7 @@ RULES = (
         category="aws-key",
         pattern=r"A(?:KIA|SIA|ROA|IDA|BIA|CCA)[A-Z0-9]{16,}",
         hints=("AKIA", "ASIA", "AROA", "AIDA", "ABIA", "ACCA"),
-        hides=("Credential «AKIA" + "Q7" * 8 + "»/20260901",),
+        hides=("scope «AKIA" + "Q7" * 8 + "»/20260901",),
         keeps=("ASIA_PACIFIC_SOUTHEAST_1",),
     ),
     Rule(
@@ -111,6 +111,6 @@ RULES = (
     _vendor(r"SG\.", r"[\w-]{16,}\.[\w-]{16,}", "SG.…22.…43"),
     _vendor("do[opr]_v1_ shpat_ shpss_ shpca_ shppa_", "[A-Za-z0-9]{32,}", "shpat_…32"),
     _vendor("glsa_ glc_ sntry[su]_ rubygems_ pscale_", r"[\w+/=]{32,}", "glsa_…32_…8"),
-    _vendor("dapi", r"[0-9a-f]{32}\w*", "dapi…0" + "0f" * 16),
+    _vendor("dapi", r"[0-9a-f]{32}\w*", "dapi" + "0f" * 16),
     _vendor(r"PMAK- NRAK- AGE-SECRET-KEY- dp\.[ps]t\. xkeysib-", r"[\w.-]{23,}\w", "NRAK-…27"),
 )

@@ -1,0 +1,188 @@
+"""Examples and random text for the masker's tests.
+
+In an example, «» encloses exactly what must be hidden, and …N stands for N random letters and digits,
+so that no file holds anything shaped like a credential.
+"""
+
+import json
+import random
+import re
+import string
+from urllib.parse import quote
+
+from loglens.masking import Masker, Policy, marks
+from loglens.masking.rules import addresses, names, numbers, phrases, tokens
+
+KEY = b"test key"
+MASKER = Masker(Policy(KEY))
+RULES = (*addresses.RULES, *numbers.RULES, *phrases.RULES, *tokens.RULES)
+BEGIN, END = (f"-----{word} EC PRIVATE" + " KEY-----" for word in ("BEGIN", "END"))
+
+HIDDEN_IN_TEXT = (
+    "password: «hunter»",
+    "password = «…9» next",
+    "password := `«a b»`",
+    ":password => '«a b»'",
+    "password=«a,b;c)d&e»",
+    'password=«a"b» ok',
+    "a=1,password=«…9»,b=2",
+    "Login(user=bo, password=«…9»)",
+    "connect(password=«…9»).",
+    'password="«a \\" b»" ok',
+    'password="«never closed»',
+    'password: Some("«a b»")',
+    "{'password': b'«a b»'}",
+    "password=«{noop}…9» ok",
+    "password=[«…9»]",
+    "user[password]=«…9»&a=1",
+    'env["DB_PASSWORD"] = "«…9»"',
+    '{"password": «1234», "n": 2}',
+    '{"passwords": ["«a»", "«b»"], "n": ["c"]}',
+    '{"secret": {"type": "opaque", "a": {"b": ["«c»"]}}, "n": "d"}',
+    '{"name": "password", "value": "«a b»"}',
+    '{"Name": "API_KEY", "type": "text", "Value": "«…9»"}',
+    '{"value": "«a b»", "name": "password"}',
+    '{\n  "name": "password",\n  "value": "«a b»"\n}',
+    '<add key="ApiKey" value="«…20»"/>',
+    '<entry key="password">«a b»</entry>',
+    "<name>db.password</name><value>«a b»</value>",
+    '<ws:Password Type="text">«a b»</ws:Password>',
+    "<secret><![CDATA[«a<b»]]></secret>",
+    "[(b'x-api-key', b'«…9»'), (b'host', b'a')]",
+    'setPassword("«a b»")',
+    "password: |\n  «one\n  two»\nnext: 1",
+    "run --api-key «…9» --fast",
+    "run --password=«…9» --fast",
+    "java -Dstore.password=«…9» -jar a.jar",
+    "['run', '--client-secret', '«a b»']",
+    "the password is «x7!…6»",
+    "password for bo: «x7!…6»",
+    "using token «…24» now",
+    "API key: «…24»",
+    "X-Auth-Token:«…24»",
+    "//registry.example/:_authToken=«…24»",
+    "Authorization: Bearer «…8»",
+    'Authorization: Digest «username="bo", response="…32"»',
+    "Authorization: Custom «…24» sent",
+    "headers=map[Authorization:[Basic «…24»] Accept:[a]]",
+    "curl -H 'Cookie: a=«…9»; b=«…9»' host",
+    "Data Source=db;Password=«two words»;Pooling=true",
+    "Driver=x;PWD={«a;b}}c»};",
+    "host=db dbname=shop password=«…9» port=1",
+    "next=%2Fa%3Fpassword%3D«a%20b»%26b%3D1",
+    "next=%252Fa%253Ftoken%253D«…20»%2526b%253D1",
+    "/a?password=«a%26b=c»&d=1",
+    '{"m": "password=\\"«a b»\\" ok"}',
+    '{"m": "a\\n«bo@example.com»\\tb"}',
+    "\x1b[36mpassword=\x1b[0m«…9»\x1b[0m ok",
+    '"\\u001b[32m«bo@example.com»\\u001b[0m"',
+    "pass\u200bword=«…9»",
+    "é password=«pä\U0001f511ss» é",
+    f"key «{BEGIN}\n…64\n…20==\n{END}» loaded",
+    f"«{BEGIN}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00FF\n\n…64\n{END}»",
+    f"{BEGIN}\n«…64»\n«…30»",
+    f"12:00 I «…64»\n12:00 I «…6==»\n12:00 I {END}",
+)
+KEPT_IN_TEXT = (
+    "Failed password for root from somewhere port 22",
+    "password= user=bo",
+    'password="" user=bo',
+    '{"m": "enter password:", "n": "a"}',
+    '{"required": ["user", "password", "email"]}',
+    "password: required",
+    "password=<*> token=%s secret=${SECRET} pwd=null",
+    "open /etc/passwd: denied",
+    'secret "billing" not found',
+    "Token::parse failed",
+    "token expired at 2026-09-01T10:00:00Z",
+    "run --password --verbose",
+    "run --password-stdin image",
+    "Authorization: failed",
+    "com.shop.auth - session 0f3a refreshed",
+    "C:\\new\\table 100%",
+    f"{BEGIN} is missing from deadbeefdeadbeefdeadbeefdeadbeefdeadbeef or settings",
+)
+
+_SYNTAX = (
+    *" \t\n\"'`=:,;&|()[]{}<>/\\%@.-_+#?*$é密\u200b\U0001f511",
+    *(
+        "\\n",
+        '\\"',
+        "\\\\",
+        "\\u0040",
+        "\\ud800",
+        "%3D",
+        "%20",
+        "%25",
+        "%ff",
+        "\x1b[1m",
+        "\\x1b[0m",
+        "::",
+        ", ",
+        '":"',
+    ),
+    *("[redacted-email]", "[redacted-ipv4]#abcdefgh", "[redacted-password]", "[redacted-", "#abcdefgh"),
+    *("192.0.2.1", "bo@example.com", "auth", "key", "pin", "name", "value", "1", "a", "--", BEGIN, END),
+)
+
+
+def filled(example: str, rng: random.Random | None = None) -> str:
+    rng = rng or random.Random(example)
+
+    def filler(match: re.Match[str]) -> str:
+        length = int(match[1])
+        return ("q7Z" + "".join(rng.choices(string.ascii_letters + string.digits, k=length)))[:length]
+
+    return re.sub(r"…(\d+)", filler, example)
+
+
+def written(example: str) -> str:
+    return filled(example).replace("«", "").replace("»", "")
+
+
+def expected(example: str) -> str:
+    return re.sub("«[^»]*»", "█", filled(example))
+
+
+def blanked(marked: str) -> str:
+    return marks.MARK.sub("█", marked)
+
+
+_SEEDS = [
+    written(example)
+    for examples in (
+        HIDDEN_IN_TEXT,
+        KEPT_IN_TEXT,
+        *(rule.hides + rule.keeps for rule in (*RULES, *names.KINDS)),
+    )
+    for example in examples
+]
+
+
+def random_text(rng: random.Random) -> str:
+    """Examples that were cut, spliced with syntax, joined and encoded."""
+    text = ""
+    for _ in range(rng.randint(1, 3)):
+        piece = rng.choice(_SEEDS if rng.random() < 0.7 else _SYNTAX)
+        for _ in range(rng.randint(0, 3)):
+            at = rng.randint(0, len(piece))
+            piece = (
+                piece[:at] + rng.choice(("", rng.choice(_SYNTAX))) + piece[at + rng.choice((0, 0, 1, 5)) :]
+            )
+        text += rng.choice(("", " ", rng.choice(_SYNTAX))) + piece
+    while rng.random() < 0.2:
+        text = rng.choice((json.dumps, quote, repr))(text)
+    return text
+
+
+def random_tree(rng: random.Random, depth: int = 0) -> object:
+    def word() -> str:
+        text = random_text(rng)
+        return rng.choice([text, *re.findall(r"[\w.-]+", text), rng.choice(_SYNTAX)])
+
+    shape = rng.random()
+    if depth == 0 or (depth < 3 and shape < 0.2):
+        return {word(): random_tree(rng, depth + 1) for _ in range(rng.randint(1, 2))}
+    if depth < 3 and shape < 0.4:
+        return [random_tree(rng, depth + 1) for _ in range(rng.randint(0, 3))]
+    return word() if shape < 0.9 else rng.choice((None, True, 1.5, 1234, 4242424242424242))

@@ -1,0 +1,82 @@
+"""What must hold for any input. Each check takes a seeded generator, so a fuzzer can run it for longer."""
+
+import json
+import random
+import re
+
+import pytest
+from masking.examples import KEY, MASKER, random_text, random_tree
+
+from loglens.masking import Masker, Policy, marks
+from loglens.masking.finder import DETECTORS
+
+WITHOUT_PSEUDONYMS = Masker(Policy(KEY, pseudonyms=False))
+UNGATED = Masker(Policy(KEY))
+UNGATED._texts.finder.hinted = lambda data: range(len(DETECTORS))
+
+
+def masking_twice_changes_nothing(rng):
+    text = random_text(rng)
+    for masker in (MASKER, WITHOUT_PSEUDONYMS):
+        masked = masker.mask(text, near_key=rng.random() < 0.1)
+        assert masker.mask(masked) == masked, text
+        shown = masker.render(masked)
+        assert masker.render(masker.mask(shown)) == shown, text
+        shown.encode()
+
+
+def the_gate_changes_no_result(rng):
+    text, tree = random_text(rng), random_tree(rng)
+    assert MASKER.mask(text) == UNGATED.mask(text), text
+    assert MASKER.tree(tree) == UNGATED.tree(tree), tree
+
+
+def only_suspects_hide_more_than_addresses(rng):
+    tree = random_tree(rng)
+    text = random_text(rng).replace("\n", " ")
+    for line, masked in (
+        (text, UNGATED.mask(text)),
+        (json.dumps(tree, ensure_ascii=False), json.dumps(UNGATED.tree(tree), ensure_ascii=False)),
+    ):
+        data = line.encode()
+        if MASKER.suspect_lines(data, 0, len(data)):
+            continue
+        categories = set(
+            re.findall(r"\[redacted-([\w-]+)\]#?", MASKER.render("".join(marks.MARK.findall(masked))))
+        )
+        assert categories <= {"ipv4", "email"}, line
+        if line is text:
+            shape = "(?:[A-Za-z0-9._%+@-]|[^\x00-\x7f])+".join(map(re.escape, marks.MARK.split(masked)))
+            assert re.fullmatch(shape, text), line
+
+
+def slices_agree_with_mask(rng):
+    text = random_text(rng)
+    cut = rng.randint(0, len(text))
+    whole, left, right = MASKER.slices(text, [(0, len(text)), (0, cut), (cut, len(text))])
+    assert whole == MASKER.mask(text), text
+    shown = iter(marks.MARK.sub("", whole))
+    assert all(character in shown for character in marks.MARK.sub("", left + right)), (text, cut)
+
+
+def a_redacted_json_line_is_json(rng):
+    line = json.dumps(random_tree(rng)) + "\n"
+    (redacted,) = MASKER.redact_stream([line])
+    assert redacted.count("\n") == 1, line
+    json.loads(redacted.encode())
+
+
+CHECKS = (
+    masking_twice_changes_nothing,
+    the_gate_changes_no_result,
+    only_suspects_hide_more_than_addresses,
+    slices_agree_with_mask,
+    a_redacted_json_line_is_json,
+)
+
+
+@pytest.mark.parametrize("check", CHECKS)
+def test_property(check):
+    rng = random.Random(check.__name__)
+    for _ in range(1500):
+        check(rng)
