@@ -8,6 +8,7 @@ from loglens.masking.rules.rule import Hit
 # A shorter secret would be found inside ordinary words.
 SHORTEST_ANYWHERE = 4
 _FEW = 32
+_LONG_TEXT = 16384
 _COMPARED = 48
 
 
@@ -28,8 +29,8 @@ class Echoes:
 
     def __init__(self, secrets: Iterable[str]) -> None:
         self._secrets = sorted(filter(None, secrets), key=len)
-        # With many secrets, a sorted table of their openings is probed at each position.
-        many = self._secrets if len(self._secrets) > _FEW else []
+        # With many secrets or a long text, a sorted table of their openings is probed at each position.
+        many = self._secrets if len(self._secrets) > 2 else []
         self._longest_by_opening = {known[:_COMPARED]: known for known in many}
         self._openings = sorted(self._longest_by_opening)
         self._starts = {opening[:SHORTEST_ANYWHERE] for opening in self._openings}
@@ -43,11 +44,21 @@ class Echoes:
             chain.append(opening)
 
     def find(self, text: str) -> Iterator[Hit]:
-        for start, known in self._probe(text) if self._openings else self._search(text):
+        probes = len(self._secrets) > _FEW or (self._openings and len(text) > _LONG_TEXT)
+        run: Hit | None = None
+        for start, known in self._probe(text) if probes else self._search(text):
             end = min(start + len(known), len(text))
             joined = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
-            if len(known) >= SHORTEST_ANYWHERE or not joined:
-                yield start, end, known.category if isinstance(known, Secret) else Secret.category
+            if len(known) < SHORTEST_ANYWHERE and joined:
+                continue
+            if run and run[0] <= start <= run[1]:
+                run = (run[0], max(end, run[1]), run[2])
+                continue
+            if run:
+                yield run
+            run = (start, end, known.category if isinstance(known, Secret) else Secret.category)
+        if run:
+            yield run
 
     def _search(self, text: str) -> Iterator[tuple[int, str]]:
         for known in self._secrets:

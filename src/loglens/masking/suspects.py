@@ -13,7 +13,7 @@ from loglens.masking.rules import addresses
 @cache
 def _scanner() -> BlockScanner:
     plain = {hint for rule in addresses.RULES if rule.category != "ipv6" for hint in rule.hints}
-    return BlockScanner([hint for detector in DETECTORS for hint in detector.hints if hint not in plain])
+    return BlockScanner(sorted({hint for detector in DETECTORS for hint in detector.hints} - plain))
 
 
 def suspect_lines(data: bytes, start: int, end: int, operator_rules: Sequence[OperatorRule]) -> list[int]:

@@ -8,6 +8,7 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable
+from html import unescape
 
 from loglens.masking import marks
 
@@ -15,13 +16,26 @@ from loglens.masking import marks
 MARK_BYTE = b"\x80"
 CASED_LETTER = r"\xe0"
 UNCASED_LETTER = r"\xe1"
+WIDE_COLON = b"\xba"
 _INVISIBLE_BYTE = "\x1b"
 _OTHER = "\xa1"
 
 _INVISIBLE = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff"
 _INVISIBLE_IN_UTF8 = (r"\xc2\xad", r"\xe2\x80[\x8b-\x8f\xaa-\xae]", r"\xe2\x81[\xa0-\xa9]", r"\xef\xbb\xbf")
 # Text in which none of these match, as UTF-8 or narrowed, has no further view.
-ENCODING_HINTS = (r"\\", "%[0-9A-Fa-f][0-9A-Fa-f]", r"\x1b", "#033", *_INVISIBLE_IN_UTF8)
+ENCODING_HINTS = (
+    r"\\",
+    "%[0-9A-Fa-f][0-9A-Fa-f]",
+    r"\x1b",
+    "#033",
+    "&#",
+    "&quot;",
+    "&apos;",
+    "&amp;",
+    "&lt;",
+    "&gt;",
+    *_INVISIBLE_IN_UTF8,
+)
 
 _MOST_LAYERS = 8
 _EXACT_BACKSLASH_LAYERS = 3
@@ -42,10 +56,13 @@ _PERCENT = re.compile(
     r"|f[0-4](?:%[89ab][0-9a-f]){3})",
     re.IGNORECASE | re.ASCII,
 )
+_ENTITY = re.compile(r"&(?:quot|apos|amp|lt|gt|#0?[3-9][0-9]|#[xX][2-7][0-9a-fA-F]);")
 _INVISIBLE_CHARACTER = re.compile(f"[{_INVISIBLE}]")
 
 
 def _stand_in(character: str) -> str:
+    if character == "\uff1a":
+        return WIDE_COLON.decode("latin-1")
     if character.isalpha():
         return "\xe0" if character.islower() or character.isupper() else "\xe1"
     if "\ud800" <= character <= "\udbff":
@@ -134,9 +151,11 @@ def layers(written: View) -> list[View]:
         view = last = views[-1]
         if "\\" in last.text:
             exact = len(views) <= _EXACT_BACKSLASH_LAYERS
-            view = last.decoded(_ESCAPE if exact else _ESCAPE_OF_ANY_DEPTH, _unescape)
+            view = last.decoded(_ESCAPE if exact else _ESCAPE_OF_ANY_DEPTH, _unbackslash)
         if view is last and "%" in last.text:
             view = last.decoded(_PERCENT, _unquote)
+        if view is last and "&" in last.text:
+            view = last.decoded(_ENTITY, lambda match: unescape(match[0]))
         if view is last:
             break
         views.append(_undecorated(view))
@@ -151,7 +170,7 @@ def _undecorated(view: View) -> View:
     )
 
 
-def _unescape(match: re.Match[str]) -> str:
+def _unbackslash(match: re.Match[str]) -> str:
     high, low, code, letter = match.groups()
     if letter:
         return _CONTROLS.get(letter, letter)

@@ -87,9 +87,10 @@ def _is_ipv6(candidate: bytes) -> bool:
         inet_pton(AF_INET6, candidate.decode())
     except OSError:
         return False
-    is_code_path = not candidate.translate(None, b":abcdefABCDEF")
+    # "db::add" is a code path, and "1::2" a slice.
+    is_code = not candidate.translate(None, b":abcdefABCDEF") or (len(candidate) <= 4 and candidate != b"::1")
     is_hardware_id = len(candidate) == 23 and candidate[2::3] == b":" * 7
-    return not (is_code_path and b"::" in candidate) and not is_hardware_id
+    return not (is_code and b"::" in candidate) and not is_hardware_id
 
 
 _LETTER = f"A-Za-z{CASED_LETTER}"
@@ -136,16 +137,17 @@ RULES = (
     Rule(
         category="ipv6",
         pattern=r"(?i)[0-9a-f]*(?::[0-9a-f]*){2,}(?:\.\d*)*",
-        hints=("::", "(?i):[0-9a-f]+:[0-9a-f]+:[0-9a-f]+:[0-9a-f]+:[0-9a-f]+:[0-9a-f]+:"),
+        hints=("::", "(?i):[0-9a-f]+:[0-9a-f]+:[0-9a-f]+:[0-9a-f]+:[0-9a-f]+:"),
         confirm=_ipv6,
         hides=(
             "[«2001:db8::7»]:443",
             "node:«2001:DB8:0:0:0:0:0:7»:2181",
+            "«0:0:0:0:0:ffff:192.0.2.1»",
             "«fe80::1»%eth0",
             "peer «::ffff:192.0.2.1»:80 left",
             "lost «2001:db8::7».",
             "«2001:db8::7»: refused",
         ),
-        keeps=("cafe::add", "std::f32::MAX", "10:42:07", "00:1b:44:11:3a:b7:02:fe", "a :: b"),
+        keeps=("cafe::add", "std::f32::MAX", "10:42:07", "00:1b:44:11:3a:b7:02:fe", "x[1::2]"),
     ),
 )

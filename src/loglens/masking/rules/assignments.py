@@ -12,12 +12,14 @@ from loglens.masking.rules import names, values
 from loglens.masking.rules.extents import Reading, read_value
 from loglens.masking.rules.names import Kind
 from loglens.masking.rules.rule import Hit
+from loglens.masking.views import WIDE_COLON
 
 _NAME_TAIL = ByteRegex(names.NAME_TAIL)
 _NAME_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 
 _ASSIGNMENT = re.compile(
-    rb"""(?:\[\d{0,3}\])?(["'\]]{0,3}+)([ \t]{0,64}+)(=>|:=|={1,3}(?= )|=|:(?!:)|->)([ \t]*+)"""
+    rb"""(?:\[\d{0,3}\])?(["'\]]{0,3}+)([ \t]{0,64}+)(=>|:=|={1,3}(?= )|=|:(?!:)|->|\xba)"""
+    rb"([ \t]*+)"
 )
 _NEXT_ASSIGNMENT = re.compile(rb"[\w.-]{1,40}+=[^=\s]")
 _NEXT_LINE_VALUE = re.compile(rb"""\r?\n[ \t]{0,64}+(?=["'\[{])""")
@@ -26,19 +28,17 @@ _ENCODED_ASSIGNMENT = re.compile(
     rb"""%3[Dd](?!%2[27]|%[57][Bb])((?:[^\s&"'\\%]++|%(?!26|0[AaDd]|3[Bb]))++)"""
 )
 _ELEMENT = re.compile(
-    rb"(?: [^<>\n]{0,200}+)?(?<!/)>\s{0,64}+(?:<!\[CDATA\[([^\n]{0,512}?)\]\]>|([^<]{1,4096}+)</)"
+    rb"(?: [^<>\n]{0,200}+)?(?<!/)>\s{0,64}+" rb"(?:<!\[CDATA\[([^\n]{0,512}?)\]\]>|([^<]{1,4096}+)</)"
 )
 _NEXT_ARGUMENT = re.compile(rb"""[ \t]++(?!-)|["'],\s{0,64}+(?=[bu]?["'](?!--))|, (?!-)""")
 _VALUE_LABEL = rb"""["']?[A-Za-z]{0,12}?[Vv]al(?:ues?)?["']?[ \t]{0,8}+(?:=>|[=:])[ \t]{0,8}+"""
 _NAME_LABEL = rb"""(?i:name|key|field|header|param|parameter)["']?[ \t]{0,8}+(?:=>|[=:])[ \t]{0,8}+["']?"""
-_OTHER_MEMBER = (
-    rb"""["']?\w{1,24}+["']?[ ]?[=:][ ]?(?:"[^"\n]{0,64}+"|'[^'\n]{0,64}+'|\w{1,24}+)[,;\s]{1,64}+"""
-)
+_OTHER_MEMBER = rb"""["']?\w{1,24}+["']? ?[=:] ?(?:"[^"\n]{0,64}+"|'[^'\n]{0,64}+'|\w{1,24}+)[,;\s]{1,64}+"""
 _LABELLED_AS_NAME = re.compile(_NAME_LABEL + rb"\Z")
 _VALUE_AFTER_NAME = re.compile(rb"""["']?[,;\s]{1,64}+(?:%b){0,3}?%b""" % (_OTHER_MEMBER, _VALUE_LABEL))
 _VALUE_BEFORE_NAME = re.compile(
-    rb"""[Vv]alue["']?[ ]?[=:][ ]?(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|(\w++))[,;\s]++(?:%b){0,2}?["']?%b\Z"""
-    % (_OTHER_MEMBER, _NAME_LABEL)
+    rb"""[Vv]alue["']?[ ]?[=:][ ]?(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|(\w++))"""
+    rb"""[,;\s]++(?:%b){0,2}?["']?%b\Z""" % (_OTHER_MEMBER, _NAME_LABEL)
 )
 _SIBLING_ELEMENT = re.compile(rb"</\w{1,16}+>\s{0,64}+<(?i:value|string)>([^<]{1,4096}+)<")
 _SECOND_OF_PAIR = re.compile(rb"""["'],\s{0,64}+(?=[bu]?["'\[])""")
@@ -48,8 +48,8 @@ _QUOTED_IN_PROSE = re.compile(rb"""(?: (?:is|was|to|of|set to|changed to))?:? (?
 _BARE_IN_PROSE = re.compile(rb"(?: for (?:user )?[^\s:]{1,64}+(?::| is)| (?:is|was|set to|changed to):?)? ")
 # How a sentence goes on after "password:". A hidden word is thus known only to be none of these.
 _SENTENCE_WORDS = frozenset(
-    b"a an the is was not must cannot can does please required missing invalid incorrect wrong expired failed "
-    b"failure error ok unable too authentication permission access".split()
+    b"a an the is was not must cannot can does please required missing invalid incorrect wrong expired "
+    b"failed failure error ok unable too authentication permission access".split()
 )
 
 
@@ -70,7 +70,9 @@ def _value_of(kind: Kind, data: bytes, start: int, end: int) -> Reading:
     """The secrets that the name data[start:end] announces, and how far they were read."""
     preceding = data[start - 1 : start]
     assignment = _ASSIGNMENT.match(data, end)
-    if kind is names.AUTH and (not assignment or data[end] == ord("[") or assignment[3] == b"->"):
+    if kind is names.AUTH and (
+        not assignment or data[end] == ord("[") or assignment[3] in (b"->", WIDE_COLON)
+    ):
         return [], end
     if assignment:
         return _assigned(kind, data, start, assignment)
@@ -133,7 +135,7 @@ def _second_of_pair(kind: Kind, data: bytes, name_start: int, position: int) -> 
     if opens and data[end : end + 20].lstrip(b"\"' \t\r\n")[:1] in (b")", b"]"):
         return hits, end
     if data[end : end + 3].lstrip(b"\"' ").startswith(b":"):
-        return [], position
+        return [], max(position, end - names.LONGEST_NAME)  # That was the next key of an object.
     return [hit for hit in hits if not values.is_prose(data[hit[0] : hit[1]])], end
 
 

@@ -58,7 +58,7 @@ NAME_TAIL = (
 
 
 _PRINTED_OBJECT = re.compile(
-    rb"(?:[a-z]{1,20}+\.){1,8}+[A-Z][\w$]{1,60}+@[0-9a-f]{1,8}\Z|[A-Za-z]{0,40}Token\{"
+    rb"(?:[a-z]{1,20}+\.){1,8}+[A-Z][\w$]{1,60}+@[0-9a-f]{1,8}\Z" rb"|[A-Za-z]{0,40}Token\{"
 )
 
 
@@ -100,9 +100,16 @@ PASSPHRASE = Kind(
 )
 PASSWORD = Kind(
     "password",
-    r"passw(?:or)?d|passcode|(?:\b|db|smtp|user|admin|root|store|key|ssh|bind|require)pass$|\bpw$|\bpsk$",
-    hides=("DB_PASSWORD=«x»", "newPassword2=«…9»", "password_confirmation=«…9»", "smtp.pass=«…9»"),
-    keeps=("password_length=12", "bypass=cache", "password=***", "password={Password}"),
+    r"passw(?:or)?d|passcode",
+    hides=("DB_PASSWORD=«x»", "newPassword2=«…9»", "password_confirmation=«…9»"),
+    keeps=("password_length=12", "password=***", "password={Password}"),
+)
+PASS = Kind(
+    "password",
+    r"(?:\b|db|smtp|user|admin|root|store|key|ssh|bind|require)pass$|\bpw$|\bpsk$",
+    accepts=lambda value: len(value) > 3 or not value.isdigit(),
+    hides=("smtp.pass=«…9»",),
+    keeps=("bypass=cache", "pass=12"),
 )
 PWD = Kind(
     "password",
@@ -159,6 +166,8 @@ COOKIE = Kind(
     hides=("Cookie=a=«1»; sid=«…26»", "set-cookie=sid=«…26»; Path=/; Max-Age=60; Secure"),
     keeps=("cookie_domain=example.com", "cookies=enabled"),
 )
+# A member of an object of cookies. No name has this kind by itself.
+ONE_COOKIE = Kind("cookie", "", hides=(), keeps=())
 SESSION_COOKIE = Kind(
     "cookie",
     r"sessid|sessionid|connect sid",
@@ -209,14 +218,26 @@ MAYBE_KEY = Kind(
     keeps=("cache_key=…32", "key=…32", "TokenService=started"),
 )
 KINDS = (
-    *(PASSPHRASE, PASSWORD, PWD, ONE_TIME_CODE, PRIVATE_KEY, SECRET, TOKEN, AUTHORIZATION, AUTH, COOKIE),
+    *(
+        PASSPHRASE,
+        PASSWORD,
+        PASS,
+        PWD,
+        ONE_TIME_CODE,
+        PRIVATE_KEY,
+        SECRET,
+        TOKEN,
+        AUTHORIZATION,
+        AUTH,
+        COOKIE,
+    ),
     *(SESSION_COOKIE, PHONE, CARD, CARD_CODE, SSN, MAYBE_PASSWORD, MAYBE_KEY),
 )
 
 # Words after the stem that still name the secret itself.
 _SAME_THING = (
-    r"s?(?: ?(?:value|val|string|str|text|plain|plaintext|raw|hash|digest|base|b|hex|enc|encrypted|data|header"
-    r"|confirm|confirmation|again|repeat|old|new|current|prod|dev|test|v|pem|json|list))*"
+    r"s?(?: ?(?:value|val|string|str|text|plain|plaintext|raw|hash|digest|base|b|hex|enc|encrypted|data"
+    r"|header|confirm|confirmation|again|repeat|old|new|current|prod|dev|test|v|pem|json|list))*"
 )
 _ENDINGS = re.compile("|".join(f"((?:{kind.ending}){_SAME_THING}$)" for kind in KINDS))
 _WORD = re.compile(rb"[A-Z]++(?![a-z])|[A-Z]?[a-z]++|[A-Z]+?(?=[A-Z][a-z])")
@@ -286,7 +307,8 @@ _LOOKUP_KEY = re.compile(
     r"|record|correlation|request|trace|event|lookup|project|issue|socket|business|state) keys?$"
 )
 _SCHEME = re.compile(
-    rb"(?i)(?:(bearer)|basic|token|negotiate|ntlm|api-?key|key|bot|jwt|ssws|splunk|dpop|sharedkey(?:lite)?"
+    rb"(?i)(?:(bearer)|basic|token|negotiate|ntlm|api-?key|key|bot|jwt|ssws|splunk|dpop"
+    rb"|sharedkey(?:lite)?"
     rb"|(digest|oauth|hawk|signature|aws4?(?:-hmac-sha256)?)"
     rb"|(?-i:[A-Z][A-Za-z-]{1,20}+(?= \S{16})))[ +]++"
 )
@@ -306,7 +328,9 @@ def kind_within(outer: Kind | None, name: bytes) -> Kind | None:
     if outer is None or (own is not None and own not in (MAYBE_KEY, MAYBE_PASSWORD)):
         return own
     words = _words(name[-LONGEST_NAME:])
-    return None if words and words[-1] in _ABOUT else outer
+    if words and words[-1] in _ABOUT:
+        return MAYBE_PASSWORD if outer.category == "password" else MAYBE_KEY
+    return ONE_COOKIE if outer is COOKIE else outer
 
 
 def _words(name: bytes) -> list[str]:

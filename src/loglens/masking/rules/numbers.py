@@ -17,6 +17,7 @@ _DOUBLED = bytes.maketrans(b"0123456789", b"0246813579")
 # A number that goes on: part of a word, a fraction, a negative number or a dashed identifier.
 _JOINED_BEFORE = re.compile(rb"(?<=\w)|(?<=\d\.)|(?<=-)(?<![A-Za-z]-)")
 _JOINED_AFTER = re.compile(rb"\w|[.-]\d")
+_EXPIRY = re.compile(rb"-[01]\d/?\d\d\b")
 _IBAN_LENGTHS = {
     country: length
     for length, countries in {
@@ -54,6 +55,8 @@ def _card(data: bytes, start: int, end: int) -> Span | None:
     for stop in (end, end - 4) if data[end - 4] in b" -" else (end,):
         digits = data[start:stop].translate(None, b" -")
         if _ISSUED.fullmatch(digits) and _passes_luhn(digits):
+            if data[start:stop].isdigit() and _EXPIRY.match(data, stop):
+                return None if _JOINED_BEFORE.match(data, start) else (start, stop)
             return _alone(data, start, stop)
     return None
 
@@ -79,6 +82,7 @@ RULES = (
         may_overlap=True,
         hides=(
             "paid with «4242424242424242».",
+            "«4242424242424242»-12/29",
             "«3714 496353 98431»",
             "in 2026 «5105 1051 0510 5100» 123",
             "card-«6011-0009-9013-9424»",
@@ -94,7 +98,7 @@ RULES = (
     Rule(
         category="ssn",
         pattern=r"\b\d{3}-\d\d-\d{4}\b",
-        hints=(r"\d{3}-\d\d-\d{4}",),
+        hints=(r"-\d\d-\d{4}",),
         confirm=_alone,
         hides=("applicant «078-05-1120», denied",),
         keeps=("7-078-05-1120", "078-05-1120-3", "2026-09-01"),

@@ -7,6 +7,7 @@ from loglens.masking.rules import values
 from loglens.masking.rules.rule import Rule, Span
 
 _PORT_AND_PATH = re.compile(rb"\d{1,5}+[/?#,]")
+_LONG_WORD_ENDINGS = (b"ion", b"ed", b"ing", b"ent", b"nce", b"al", b"ly", b"ity", b"ble", b"ate", b"er")
 _BASIC_CREDENTIALS = re.compile(rb"(?:[A-Za-z0-9+/]{4}){1,4096}+(?:[A-Za-z0-9+/]{2,3}+={0,2})?")
 
 
@@ -23,7 +24,9 @@ def _generated(data: bytes, start: int, end: int) -> Span | None:
 
 
 def _bearer(data: bytes, start: int, end: int) -> Span | None:
-    return None if values.is_word(data[start:end]) else (start, end)
+    token = data[start:end]
+    is_english = b"_" in token or token.lower().rstrip(b"s").endswith(_LONG_WORD_ENDINGS)
+    return None if is_english and values.is_word(token) else (start, end)
 
 
 def _basic(data: bytes, start: int, end: int) -> Span | None:
@@ -34,6 +37,7 @@ def _basic(data: bytes, start: int, end: int) -> Span | None:
     return (start, end) if is_user_and_password and not values.is_word(data[start:end]) else None
 
 
+_USER_IN_URL = r"://[^ \n]*@"
 # Between two arguments, on a command line or in a printed list.
 _GAP = r"""(?:[ \t]+|["'], ?["'])"""
 # An argument ends at a space, or at a quote that closes a string.
@@ -47,7 +51,7 @@ RULES = (
         category="connection-string",
         # The user and host stay: they say which connection failed. The last @ ends the password.
         pattern=r"""://[^\s:/?#"'\[]*:((?:[^\s/"]*|[^\s@"]*))@""",
-        hints=("://[^ \\n/]*:[^ \\n]*@",),
+        hints=(_USER_IN_URL,),
         confirm=_url_password,
         hides=("mysql://shop:«…9»@db.example.com/a", "rediss://:«p@s#s»@cache:6380", "ftp://u:«a/b+c»@files"),
         keeps=("https://example.com:8443/@me", "ssh://git@forge:22/repo", "amqp://app:***@mq"),
@@ -55,7 +59,7 @@ RULES = (
     Rule(
         category="connection-string",
         pattern=r"://([\w.~+=-]{16,})(?::|:x-oauth-basic)?@",
-        hints=("://[^ \\n/]*@",),
+        hints=(_USER_IN_URL,),
         confirm=_generated,
         hides=("https://«…32»@errors.example.com/7",),
         keeps=("ssh://continuous-integration@forge/repo",),
@@ -129,18 +133,19 @@ RULES = (
     ),
     Rule(
         category="password",
-        pattern=rf"""\bcurl{_OTHER_ARGUMENTS}{_FLAG_START}(?:-[a-zA-Z]*[uU]|--(?:proxy-)?user)(?:{_GAP}|=)?"""
+        pattern=rf"""\bcurl{_OTHER_ARGUMENTS}{_FLAG_START}(?:-[a-zA-Z]*[uU]|--(?:proxy-)?user)"""
+        r"""(?:["'], ?|[ \t]+|=)?"""
         rf"""(?:"[^\s:"]*:([^"\n]+)"|'[^\s:']*:([^'\n]+)'|[^\s:"']*:({_BARE}+))""",
         hints=("curl",),
         confirm=_filled,
-        hides=("curl -su ci:«…9» https://x", "curl --user 'ci:«two words»'", '["curl","-u","ci:«…9»"]'),
+        hides=("curl -su ci:«…9» https://x", "curl --user 'ci:«two words»'", '["curl","-u","ci:«a b»"]'),
         keeps=("curl -u ci https://example.com", "docker run -u 1000:1000"),
     ),
     Rule(
         category="password",
-        pattern=r"""(?i)identified (?:with \w+ )?by (?:password )?"""
+        pattern=r"""(?i)(?:identified (?:with \w+ )?by (?:password )?|set password for \S+ ?= ?)"""
         r"""(?:'((?:[^'\n]|'')+)'|"([^"\n]+)"|(?-i:([^\s"'\\;a-z][^\s"'\\;]*|[a-z]+[A-Z0-9][^\s"'\\;]*)))""",
-        hints=("(?i)identified ",),
+        hints=("(?i)identified ", "(?i)set password"),
         confirm=_filled,
         hides=("CREATE USER shop IDENTIFIED BY '«it''s»';", "alter user shop identified by «tiger7»;"),
         keeps=("host identified by name",),
