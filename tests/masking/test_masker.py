@@ -209,3 +209,7 @@ def test_a_stream_keeps_json_as_written():
 def test_a_mebibyte_of_bait_ends(bait):
     """Anything quadratic would take hours."""
     MASKER.mask(bait * (2**20 // len(bait)))
+
+
+def test_a_text_with_too_many_matches_is_hidden_whole():
+    assert shown("%41 " + "pwd=a " * 101_000) == "[redacted-secret]"

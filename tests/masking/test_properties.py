@@ -5,7 +5,7 @@ import random
 import re
 
 import pytest
-from masking.examples import KEY, MASKER, random_text, random_tree
+from masking.examples import KEY, MASKER, filled, random_text, random_tree
 
 from loglens.masking import Masker, Policy, marks
 from loglens.masking.finder import DETECTORS
@@ -80,3 +80,9 @@ def test_property(check):
     rng = random.Random(check.__name__)
     for _ in range(1500):
         check(rng)
+
+
+@pytest.mark.parametrize("name", ["api-\u5bc6key", "a]key", "a key"])
+def test_a_name_with_odd_characters_reads_the_same_without_the_gate(name):
+    tree = {name: filled("…32")}
+    assert MASKER.tree(tree) == UNGATED.tree(tree)

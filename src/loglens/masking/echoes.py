@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from loglens.masking.rules.rule import Hit
 
@@ -15,13 +16,18 @@ _COMPARED = 48
 class Secret(str):
     """A secret in plain text that remembers its category."""
 
+    __slots__ = ()
     category = "secret"
 
 
+@cache
+def _secret_type(category: str) -> type[Secret]:
+    """The category lives in the type: an attribute would cost each secret a dictionary."""
+    return type("Secret", (Secret,), {"__slots__": (), "category": category})
+
+
 def secret(text: str, category: str) -> Secret:
-    made = Secret(text)
-    made.category = category
-    return made
+    return _secret_type(category)(text)
 
 
 class Echoes:

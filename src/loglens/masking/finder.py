@@ -54,6 +54,8 @@ DETECTORS = (
     *(Detector(rule.hints, rule.find, ADDRESS) for rule in addresses.RULES),
 )
 _ENCODED = 0
+# A text with more is hidden whole, which bounds time and memory.
+_MOST_FINDINGS = 200_000
 FIRST_ADDRESS = len(DETECTORS) - len(addresses.RULES)
 
 
@@ -103,6 +105,8 @@ class Finder:
             echoes = Echoes(set(repeatable))
             for view in views:
                 self._collect(found, view, ECHO, echoes.find(view.text))
+        if len(found) > _MOST_FINDINGS:
+            return [Finding(0, len(text), ECHO, "secret", text)]
         return _settle(found) if len(found) > 1 else found
 
     def plain_address_edits(self, text: str, data: bytes, detector: int) -> list[Edit]:
@@ -140,6 +144,8 @@ class Finder:
 
     def _collect(self, found: list[Finding], view: View, rank: int, hits: Iterable[Hit]) -> None:
         for start, end, category in hits:
+            if len(found) > _MOST_FINDINGS:
+                return
             if category not in self._unmask and view.data[start:end].strip(MARK_BYTE):
                 found.append(Finding(*view.written_span(start, end), rank, category, view.text[start:end]))
 

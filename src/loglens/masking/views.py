@@ -38,6 +38,8 @@ ENCODING_HINTS = (
 )
 
 _MOST_LAYERS = 8
+# Beyond this, over all layers, the middle ones are left out.
+_MOST_CHARACTERS = 2**21
 _EXACT_BACKSLASH_LAYERS = 3
 
 _DECORATION = re.compile(
@@ -159,7 +161,8 @@ def layers(written: View) -> list[View]:
         if view is last:
             break
         views.append(_undecorated(view))
-    return views
+    is_affordable = len(views) <= 2 or len(views) * len(written.text) <= _MOST_CHARACTERS
+    return views if is_affordable else [views[0], views[-1]]
 
 
 def _undecorated(view: View) -> View:

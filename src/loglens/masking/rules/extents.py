@@ -44,6 +44,7 @@ _COOKIES = re.compile(
 _PARAMETERS = re.compile(rb"""(?:[\w-]{1,40}+=(?:"[^"\r\n]{0,4096}+"|[^\s,"'\\]*+)(?:, ?+(?=\w))?)++""")
 _UNQUOTED_REST = re.compile(rb"[^\s,;\]})]*+")
 _DEEPEST = 64
+_MOST_MEMBERS = 65536
 
 
 def read_value(
@@ -155,6 +156,9 @@ def _read_structure(kind: Kind, data: bytes, position: int) -> Reading:
                 high = position = rest.end() if rest else high
             if current:
                 hits += names.secrets_in(current, data, low, high)
+                if len(hits) > _MOST_MEMBERS:
+                    # The rest of a huge structure becomes one mark, which bounds memory.
+                    hits[_MOST_MEMBERS - 1 :] = [(hits[_MOST_MEMBERS - 1][0], *hits[-1][1:])]
         current = enclosing[-1]
         is_member_value = False
     return hits, len(data)

@@ -241,7 +241,7 @@ _SAME_THING = (
 )
 _ENDINGS = re.compile("|".join(f"((?:{kind.ending}){_SAME_THING}$)" for kind in KINDS))
 _WORD = re.compile(rb"[A-Z]++(?![a-z])|[A-Z]?[a-z]++|[A-Z]+?(?=[A-Z][a-z])")
-_STEM = re.compile(NAME_TAIL.removesuffix(r"(?:[\w.-]*\w)?").encode())
+_HINT = re.compile("|".join(hint.removeprefix("(?i)") for hint in HINTS).encode(), re.IGNORECASE)
 # A name that ends in one of these is about a secret, and does not hold one.
 _ABOUT = frozenset(
     [
@@ -339,7 +339,8 @@ def _words(name: bytes) -> list[str]:
 
 @lru_cache(maxsize=2048)
 def _kind_of(name: bytes) -> Kind | None:
-    if not _STEM.search(name):
+    # Asked here too, so that a name means the same whether or not the gate stood before it.
+    if not _HINT.search(name + b'":'):
         return None
     words = _words(name)
     spelled = " ".join(words)
