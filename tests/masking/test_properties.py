@@ -82,7 +82,7 @@ def test_property(check):
         check(rng)
 
 
-@pytest.mark.parametrize("name", ["api-\u5bc6key", "a]key", "a key"])
+@pytest.mark.parametrize("name", ["api-\u5bc6key", "a]key", "auth key", "PRIVATE\u5bc6KEY"])
 def test_a_name_with_odd_characters_reads_the_same_without_the_gate(name):
     tree = {name: filled("…32")}
     assert MASKER.tree(tree) == UNGATED.tree(tree)

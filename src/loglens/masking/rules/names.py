@@ -41,7 +41,7 @@ _LONG_STEMS = [
     "connect.sid",
 ]
 _SHORT_STEMS = ["pass", "pwd", "pw", "psk", "pin", "otp", "jwt", "cvv", "cvc", "ssn", "tel"]
-_SPACED_KEYS = ["api", "access", "private", "license"]
+_SPACED_KEYS = ["api", "access", "private", "license", "auth", "signing", "encryption", "master"]
 HINTS = (
     *(f"(?i){stem}" for stem in _LONG_STEMS),
     *(f"(?i){stem}[^a-z\\n]" for stem in _SHORT_STEMS),
