@@ -30,7 +30,7 @@ jobs:
           python-version: ${{ matrix.python }}
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y strace
-      - run: python -m pip install tox tox-uv
+      - run: python -m pip install tox
       - run: python -m tox -e py${{ matrix.python }} --skip-missing-interpreters false
 
   lint:
@@ -43,5 +43,5 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: python -m pip install tox tox-uv
+      - run: python -m pip install tox
       - run: python -m tox -e lint
