@@ -171,9 +171,7 @@ def random_text(rng: random.Random) -> str:
         piece = rng.choice(_SEEDS if rng.random() < 0.7 else _SYNTAX)
         for _ in range(rng.randint(0, 3)):
             at = rng.randint(0, len(piece))
-            piece = (
-                piece[:at] + rng.choice(("", rng.choice(_SYNTAX))) + piece[at + rng.choice((0, 0, 1, 5)) :]
-            )
+            piece = piece[:at] + rng.choice(("", rng.choice(_SYNTAX))) + piece[at + rng.choice((0, 0, 1, 5)) :]
         text += rng.choice(("", " ", rng.choice(_SYNTAX))) + piece
     while rng.random() < 0.2:
         text = rng.choice((json.dumps, quote, repr))(text)

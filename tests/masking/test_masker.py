@@ -38,10 +38,7 @@ def test_an_address_has_one_pseudonym(spellings):
 def test_only_real_matches_are_counted():
     counts = Counter()
     masked = MASKER.mask("[redacted-email]#abcdefgh [redacted-other] password=x")
-    assert (
-        MASKER.render(masked, counts)
-        == "[redacted-email]#abcdefgh [redacted-other] password=[redacted-password]"
-    )
+    assert MASKER.render(masked, counts) == "[redacted-email]#abcdefgh [redacted-other] password=[redacted-password]"
     assert counts == {"password": 1}
 
 
@@ -55,10 +52,7 @@ def test_the_policy_decides_what_is_hidden():
 
 def test_operator_rules():
     masker = Masker(Policy(KEY, extra=(("staff", r"É-\d+"), ("room", r"room (?P<secret>\d+)"))))
-    assert (
-        shown("é É-12 é room 7 %C3%89-3", masker)
-        == "é [redacted-staff] é room [redacted-room] [redacted-staff]"
-    )
+    assert shown("é É-12 é room 7 %C3%89-3", masker) == "é [redacted-staff] é room [redacted-room] [redacted-staff]"
     assert masker.render(masker.tree({"a": "É-1"})["a"]) == "[redacted-staff]"
     data = "a\nÉ-1\nb\n".encode()
     assert masker.suspect_lines(data, 0, len(data)) == [2]

@@ -41,9 +41,7 @@ def only_suspects_hide_more_than_addresses(rng):
         data = line.encode()
         if MASKER.suspect_lines(data, 0, len(data)):
             continue
-        categories = set(
-            re.findall(r"\[redacted-([\w-]+)\]#?", MASKER.render("".join(marks.MARK.findall(masked))))
-        )
+        categories = set(re.findall(r"\[redacted-([\w-]+)\]#?", MASKER.render("".join(marks.MARK.findall(masked)))))
         assert categories <= {"ipv4", "email"}, line
         if line is text:
             shape = "(?:[A-Za-z0-9._%+@-]|[^\x00-\x7f])+".join(map(re.escape, marks.MARK.split(masked)))

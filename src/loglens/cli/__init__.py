@@ -1,0 +1,1 @@
+"""The command line: launching the server, and the commands for people."""

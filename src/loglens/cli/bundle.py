@@ -48,9 +48,7 @@ def _compare(bundle: Path, unpacked: Path) -> list[Finding]:
             }
             found = _files_under(unpacked)
             changed = {
-                name
-                for name in packed.keys() & found
-                if not _is_intact(unpacked / name, source.read(packed[name]))
+                name for name in packed.keys() & found if not _is_intact(unpacked / name, source.read(packed[name]))
             }
     except (OSError, BadZipFile, DeflateError):
         return [(False, f"{bundle} cannot be read to check the cache; copy it again and verify it.")]
@@ -93,9 +91,7 @@ def _bytecode_is_intact(path: Path, source: bytes) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
             header_size = 16
-            return bool(
-                marshal.loads(bytecode[header_size:]) == compile(source, path, "exec", dont_inherit=True)
-            )
+            return bool(marshal.loads(bytecode[header_size:]) == compile(source, path, "exec", dont_inherit=True))
     except (EOFError, SyntaxError, TypeError, ValueError):
         return False
 

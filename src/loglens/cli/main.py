@@ -1,13 +1,92 @@
-"""The command line."""
+"""Chooses the command. Each is imported only when it is run, so that none pays for the others."""
 
-import argparse
+import importlib
+import io
+import os
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from loglens import __version__
+from loglens.errors import Refusal
+
+# A command's module, its function there, and what it does.
+COMMANDS = {
+    "demo": ("demo", "run", "investigate a small made-up incident through the real server"),
+    "sources": ("investigate", "run", "list the log files"),
+    "query": ("investigate", "run", "search for events"),
+    "patterns": ("investigate", "run", "group events into patterns"),
+    "compare": ("investigate", "run", "find when trouble began, and what changed"),
+    "aggregate": ("investigate", "run", "count, group and chart events"),
+    "redact": ("redact", "run", "write a masked copy of a file"),
+    "config": ("setup", "config", "print the snippet for an MCP client"),
+    "doctor": ("setup", "doctor", "check this installation, and which files would be served"),
+    "audit": ("verify", "run", "verify an audit log's chain"),
+}
 
 
 def run(argv: Sequence[str] | None) -> int:
-    parser = argparse.ArgumentParser(prog="loglens")
-    parser.add_argument("--version", action="version", version=f"loglens {__version__}")
-    parser.parse_args(argv)
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    # The SDK imports OpenTelemetry, which these can crash or point at a collector.
+    for name in [name for name in os.environ if name.upper().startswith("OTEL_")]:
+        del os.environ[name]
+    try:
+        if arguments and arguments[0] in COMMANDS:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+            module, function, _ = COMMANDS[arguments[0]]
+            status: int = getattr(importlib.import_module(f"loglens.cli.{module}"), function)(
+                arguments[0], arguments[1:]
+            )
+            sys.stdout.flush()
+            return status
+        return _serve(arguments)
+    except Refusal as refusal:
+        _complain(refusal)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        # Windows reports a closed pipe as an invalid argument.
+        if not (isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == 22)):
+            _complain(Refusal(f"Input or output failed ({error.strerror})", "check the files and the disk"))
+            return 1
+        with suppress(OSError, ValueError):  # or Python would report it again on its way out
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def _complain(refusal: Refusal) -> None:
+    from loglens.masking import Masker, Policy
+    from loglens.reply import masked, printable
+
+    print(f"loglens: {printable(masked(str(refusal), Masker(Policy(b'', pseudonyms=False))))}", file=sys.stderr)
+
+
+def _serve(arguments: list[str]) -> int:
+    if "--version" in arguments:
+        print(f"loglens {__version__}")
+        return 0
+    from loglens.cli import options
+    from loglens.session import Session
+
+    listed = "\n".join(f"  {name:10} {purpose}" for name, (_, _, purpose) in COMMANDS.items())
+    parser = options.Parser(
+        "",
+        "A read-only MCP server, on stdio, that lets an AI agent investigate the log files under each ROOT.",
+        f"commands for people (loglens COMMAND --help):\n{listed}",
+    )
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    options.add_serving_options(parser)
+    session = Session(options.read_settings(parser.parse_intermixed_args(arguments)))
+    if sys.stdin.isatty():
+        session.warn(
+            "waiting for an MCP client on stdin. To look at logs yourself, press Ctrl-C and see: loglens --help"
+        )
+    from loglens.server import serve
+
+    try:
+        serve(session)
+    finally:
+        session.close()
     return 0

@@ -1,0 +1,1 @@
+"""From lines of bytes to masked events. Nothing here opens a file."""

@@ -76,9 +76,7 @@ NO_CONTEXT = Context()
 
 
 class Finder:
-    def __init__(
-        self, unmask: frozenset[str], operator_rules: Sequence[OperatorRule], markers: Markers
-    ) -> None:
+    def __init__(self, unmask: frozenset[str], operator_rules: Sequence[OperatorRule], markers: Markers) -> None:
         self._unmask = unmask
         self._operator_rules = operator_rules
         self._markers = markers

@@ -62,9 +62,7 @@ class Masker:
             return [text[start:end] for start, end in spans]
         return self._texts.slices(text, spans, self._texts.context(near_key, ()))
 
-    def tree(
-        self, value: Any, *, near_key: bool = False, rendered: bool = False, found: set[str] | None = None
-    ) -> Any:
+    def tree(self, value: Any, *, near_key: bool = False, rendered: bool = False, found: set[str] | None = None) -> Any:
         """A masked copy of a parsed JSON value, or the value itself. Its secrets are added to `found`.
 
         `rendered` says that a message was filled in from the values beside it, however short they are.

@@ -34,9 +34,7 @@ class OperatorRule:
                 "use RE2 syntax, which has no lookaround or backreferences",
             ) from None
         if any(match.start() == match.end() for probe in _PROBES for match in self._regex.finditer(probe)):
-            raise Refusal(
-                f"The --mask regex for {name} matches the empty string", "make it require a character"
-            )
+            raise Refusal(f"The --mask regex for {name} matches the empty string", "make it require a character")
         self._name = name
         self._group = self._regex.groupindex.get(b"secret", 0)
         # An assertion can hold in a field and fail in the raw line, so such a rule cannot be tried there.

@@ -47,18 +47,14 @@ class TextMasker:
             masked = edited
         return masked
 
-    def slices(
-        self, text: str, spans: Sequence[Span], context: Context, found: set[str] | None = None
-    ) -> list[str]:
+    def slices(self, text: str, spans: Sequence[Span], context: Context, found: set[str] | None = None) -> list[str]:
         masked = text
         for edits, edited in self._passes(text, context, found):
             spans, masked = _moved(spans, edits), edited
         # Out of its surroundings a slice can read differently, and filters must see what a reply shows.
         return [self.mask_alone(masked[start:end]) for start, end in spans]
 
-    def _passes(
-        self, text: str, context: Context, found: set[str] | None
-    ) -> Iterator[tuple[list[Edit], str]]:
+    def _passes(self, text: str, context: Context, found: set[str] | None) -> Iterator[tuple[list[Edit], str]]:
         """Each round of edits, with its result. A mark is a new boundary, which can expose another match."""
         if MARKER_OPENING in text and (edits := self._markers.look_alikes(text)):
             text = _edited(text, edits)
@@ -71,8 +67,7 @@ class TextMasker:
                 found.update(
                     secret(plain, category)
                     for _, _, rank, category, plain in findings
-                    if rank not in (ADDRESS, ECHO)
-                    and (category != "cookie" or len(plain) >= _SHORTEST_TELLING_COOKIE)
+                    if rank not in (ADDRESS, ECHO) and (category != "cookie" or len(plain) >= _SHORTEST_TELLING_COOKIE)
                 )
             edits = list(map(self.finder.edit, findings))
             text = _edited(text, edits)

@@ -84,9 +84,7 @@ class _Walk:
         if value is None or isinstance(value, bool):
             return value
         text = str(value)
-        masked = self._texts.mask(
-            text, self._context._replace(kind=kind) if kind else self._context, self.found
-        )
+        masked = self._texts.mask(text, self._context._replace(kind=kind) if kind else self._context, self.found)
         return value if masked == text else masked
 
     def _object(self, members: dict[str, Any], outer: Kind | None) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""The only code that opens a served file: walk, open, verify, read."""

@@ -24,9 +24,7 @@ _ASSIGNMENT = re.compile(
 _NEXT_ASSIGNMENT = re.compile(rb"[\w.-]{1,40}+=[^=\s]")
 _NEXT_LINE_VALUE = re.compile(rb"""\r?\n[ \t]{0,64}+(?=["'\[{])""")
 _YAML_BLOCK = re.compile(rb"[|>][+-]?\r?\n([ \t]++)([^\r\n]*+(?:\r?\n\1[^\r\n]*+)*+)")
-_ENCODED_ASSIGNMENT = re.compile(
-    rb"""%3[Dd](?!%2[27]|%[57][Bb])((?:[^\s&"'\\%]++|%(?!26|0[AaDd]|3[Bb]))++)"""
-)
+_ENCODED_ASSIGNMENT = re.compile(rb"""%3[Dd](?!%2[27]|%[57][Bb])((?:[^\s&"'\\%]++|%(?!26|0[AaDd]|3[Bb]))++)""")
 _ELEMENT = re.compile(
     rb"(?: [^<>\n]{0,200}+)?(?<!/)>\s{0,64}+" rb"(?:<!\[CDATA\[([^\n]{0,512}?)\]\]>|([^<]{1,4096}+)</)"
 )
@@ -70,9 +68,7 @@ def _value_of(kind: Kind, data: bytes, start: int, end: int) -> Reading:
     """The secrets that the name data[start:end] announces, and how far they were read."""
     preceding = data[start - 1 : start]
     assignment = _ASSIGNMENT.match(data, end)
-    if kind is names.AUTH and (
-        not assignment or data[end] == ord("[") or assignment[3] in (b"->", WIDE_COLON)
-    ):
+    if kind is names.AUTH and (not assignment or data[end] == ord("[") or assignment[3] in (b"->", WIDE_COLON)):
         return [], end
     if assignment:
         return _assigned(kind, data, start, assignment)
@@ -98,9 +94,7 @@ def _value_of(kind: Kind, data: bytes, start: int, end: int) -> Reading:
         return _second_of_pair(kind, data, start, comma.end())
     if gap := _CALL.match(data, end) or _QUOTED_IN_PROSE.match(data, end):
         # `secret "db" not found` names a secret; `password "x"` gives one.
-        return read_value(
-            kind, data, gap.end(), only=None if kind.category == "password" else values.looks_generated
-        )
+        return read_value(kind, data, gap.end(), only=None if kind.category == "password" else values.looks_generated)
     if preceding != b"/" and (gap := _BARE_IN_PROSE.match(data, end)):
         if kind is names.PASSWORD or kind is names.PASSPHRASE:
             return read_value(kind, data, gap.end(), spaced=False, only=_is_out_of_place, in_prose=True)

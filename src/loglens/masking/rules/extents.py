@@ -29,8 +29,7 @@ _STRING_ENDS_HERE = re.compile(rb"""["'](?:[,:] ?["'{\[]|[)\]}]{1,8}+(?:[,\s]|\Z
 _ESCAPED_QUOTE = re.compile(rb"""[\[{(]{0,4}+[bu]?\\++["']""")
 _STRUCTURE = re.compile(rb"""(?:[A-Z]\w{0,40}+)?([\[{(])\s{0,64}+(?:[bu]?["'\[{]|:?[\w-]{1,40}+ ?[=:])""")
 _MEMBER = re.compile(
-    rb"""([\[{(])|([\]})])|(?:[bu]?(?:%b)|([^\s,;=:"'`\[\]{}()>][^\s,;=:"'`\[\]{}()]*+))([ \t]{0,8}+[=:])?"""
-    % _QUOTED
+    rb"""([\[{(])|([\]})])|(?:[bu]?(?:%b)|([^\s,;=:"'`\[\]{}()>][^\s,;=:"'`\[\]{}()]*+))([ \t]{0,8}+[=:])?""" % _QUOTED
 )
 _BRACKETED = re.compile(rb"\[([^\]\r\n]{0,512}+)\]|\{((?:[^}\r\n]|\}\}){0,512}+)\}|\(([^)\r\n]{0,512}+)\)")
 _CONNECTION_VALUE = re.compile(rb"""\{((?:[^}\r\n]|\}\}){1,256}+)\}(?![^\s;"'\\])|([^;"'\r\n=]{1,128}+);""")
@@ -38,9 +37,7 @@ _CONNECTION_CONTEXT = re.compile(
     rb"(?i)jdbc:|dbname=|(?:server|data source|dsn|uid|user id|driver|database|accountname|endpoint|host)"
     rb"=[^;\n]{0,128}+;"
 )
-_COOKIES = re.compile(
-    rb"""(?:[^\s;="']{1,128}+=(?:"[^\s";,]{1,4096}+"|(?:[^\s;"'\\]|\\[^nr"'\\])*+)(?:; ?+)?)++"""
-)
+_COOKIES = re.compile(rb"""(?:[^\s;="']{1,128}+=(?:"[^\s";,]{1,4096}+"|(?:[^\s;"'\\]|\\[^nr"'\\])*+)(?:; ?+)?)++""")
 _PARAMETERS = re.compile(rb"""(?:[\w-]{1,40}+=(?:"[^"\r\n]{0,4096}+"|[^\s,"'\\]*+)(?:, ?+(?=\w))?)++""")
 _UNQUOTED_REST = re.compile(rb"[^\s,;\]})]*+")
 _DEEPEST = 64
@@ -102,17 +99,13 @@ def _resume_unhidden(start: int, end: int) -> int:
 
 def _is_connection_string(data: bytes, name_start: int, value_start: int) -> bool:
     window = data[max(0, name_start - 200) : value_start + 200]
-    return (b";" in window or b"jdbc:" in window or b"dbname=" in window) and bool(
-        _CONNECTION_CONTEXT.search(window)
-    )
+    return (b";" in window or b"jdbc:" in window or b"dbname=" in window) and bool(_CONNECTION_CONTEXT.search(window))
 
 
 def _bare_end(kind: Kind, data: bytes, start: int, spaced: bool) -> int:
     if kind is names.COOKIE and (cookies := _COOKIES.match(data, start)):
         return cookies.end()
-    if kind in (names.AUTHORIZATION, names.AUTH, names.TOKEN) and (
-        scheme := names.scheme_of(data, start, len(data))
-    ):
+    if kind in (names.AUTHORIZATION, names.AUTH, names.TOKEN) and (scheme := names.scheme_of(data, start, len(data))):
         start = scheme.end()
         if scheme[2] and (parameters := _PARAMETERS.match(data, start)):
             return parameters.end()

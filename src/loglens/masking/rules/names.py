@@ -57,9 +57,7 @@ NAME_TAIL = (
 )
 
 
-_PRINTED_OBJECT = re.compile(
-    rb"(?:[a-z]{1,20}+\.){1,8}+[A-Z][\w$]{1,60}+@[0-9a-f]{1,8}\Z" rb"|[A-Za-z]{0,40}Token\{"
-)
+_PRINTED_OBJECT = re.compile(rb"(?:[a-z]{1,20}+\.){1,8}+[A-Z][\w$]{1,60}+@[0-9a-f]{1,8}\Z" rb"|[A-Za-z]{0,40}Token\{")
 
 
 def _anything(_value: bytes) -> bool:
@@ -191,9 +189,7 @@ CARD = Kind(
     hides=("card_number=«9999 0000 1111 2222»",),
     keeps=("card_number=****4242",),
 )
-CARD_CODE = Kind(
-    "credit-card", r"\bcv[vc]$", accepts=_has_digits(3), hides=("cvv2=«123»",), keeps=("cvc=ok",)
-)
+CARD_CODE = Kind("credit-card", r"\bcv[vc]$", accepts=_has_digits(3), hides=("cvv2=«123»",), keeps=("cvc=ok",))
 SSN = Kind(
     "ssn",
     r"\bssn$|social ?security(?: ?number)?",

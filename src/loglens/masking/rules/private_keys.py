@@ -10,9 +10,7 @@ from loglens.masking.rules.rule import Hit
 
 HINTS = ("PRIVATE[ +]KEY",)
 
-_MARKER = ByteRegex(
-    r"(?:-+ ?)?(?:(BEGIN)|END)[ +](?:[A-Z0-9]+[ +]){0,3}PRIVATE[ +]KEY(?:[ +]BLOCK)?(?: ?-{1,5})?"
-)
+_MARKER = ByteRegex(r"(?:-+ ?)?(?:(BEGIN)|END)[ +](?:[A-Z0-9]+[ +]){0,3}PRIVATE[ +]KEY(?:[ +]BLOCK)?(?: ?-{1,5})?")
 _BODY = re.compile(rb"(?:[A-Za-z0-9+/=\s]++|(?<=Proc)-Type: [\w,]++|(?<=DEK)-Info: [\w,-]++)++")
 _BASE64_RUN = re.compile(rb"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{2,}+={0,2}+|(?<![^\s\"'])=[A-Za-z0-9+/]{4}+)")
 _LINE_ENDS = re.compile(rb"""[ \t]{0,8}+(?:\Z|[\r\n]|-{4}|\\++[nr"']|["'](?![ ]?:))""")

@@ -15,9 +15,7 @@ _WORD = re.compile(rb"(?:[A-Za-z][a-z]{0,14}+|[A-Z]{1,15}+)[.!?:]{0,3}")
 _CONSTANT = re.compile(rb"[A-Z]{1,15}+(?:_[A-Z]{1,15}+){1,8}+\.?")
 _WORDS = re.compile(rb"(?:[A-Za-z][a-z]{1,15}+[-_./']?){1,8}+[.!?:,]{0,3}")
 _QUANTITY = re.compile(rb"-?\d[\d.,:/TZ+-]{0,30}+[a-z%]{0,3}")
-_PATH = re.compile(
-    rb"(?:~|\.{1,2})?(?:/[a-z0-9_.-]{1,40}+){2}|/(?:root|app|tmp|srv)?\Z|[A-Za-z]:[\\/]|\w{2,8}+://"
-)
+_PATH = re.compile(rb"(?:~|\.{1,2})?(?:/[a-z0-9_.-]{1,40}+){2}|/(?:root|app|tmp|srv)?\Z|[A-Za-z]:[\\/]|\w{2,8}+://")
 _RANDOM_RUN = re.compile(rb"(?<![A-Za-z0-9])[A-Za-z0-9]{10,}+")
 _LONGEST_JUDGED = 256
 

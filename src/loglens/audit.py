@@ -1,0 +1,144 @@
+"""The audit log: one line a call, each holding the hash of its session's line before. docs/audit.md has the format."""
+
+import hashlib
+import json
+import os
+import secrets
+import stat
+import sys
+import threading
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from loglens.errors import Refusal
+from loglens.model import iso_time
+from loglens.reply import serialize
+
+FORMAT_VERSION = 1
+_KEYS = {
+    "version",
+    "time",
+    "session",
+    "sequence",
+    "tool",
+    "arguments",
+    "rows",
+    "outcome",
+    "bypass",
+    "previous",
+}
+
+
+class AuditLog:
+    def __init__(self, path: str | None) -> None:
+        """With no path, lines go to stderr."""
+        self._path = path
+        self._session = secrets.token_hex(8)
+        self._sequence = 0
+        self._previous: str | None = None
+        self._is_torn = False
+        self._lock = threading.Lock()
+        if path:
+            try:
+                self._append(path, b"")
+            except OSError:
+                raise Refusal(
+                    "The audit log cannot be opened",
+                    "give --audit-log a file in a folder that you can write to",
+                ) from None
+
+    def record(self, tool: str, arguments: Any, rows: int, outcome: str, bypass: str) -> bool:
+        """`tool` and `arguments` are masked already. False if the line could not be written."""
+        with self._lock:
+            line = serialize({
+                "version": FORMAT_VERSION,
+                "time": iso_time(time.time_ns() // 1000),
+                "session": self._session,
+                "sequence": self._sequence + 1,
+                "tool": tool,
+                "arguments": arguments,
+                "rows": rows,
+                "outcome": outcome,
+                "bypass": bypass,
+                "previous": self._previous,
+            }).encode()  # fmt: skip
+            try:
+                if self._path:
+                    self._append(self._path, b"\n" * self._is_torn + line + b"\n")
+                else:
+                    os.write(2, line + b"\n")
+            except OSError:
+                return False
+            self._sequence, self._previous = self._sequence + 1, _hash(line)
+            return True
+
+    def _append(self, path: str, data: bytes) -> None:
+        """One write to a file opened for appending, so that servers which share it never interleave."""
+        descriptor = _open_for_appending(path)
+        try:
+            status = os.fstat(descriptor)
+            if sys.platform != "win32" and stat.S_ISREG(status.st_mode) and status.st_mode & 0o077:
+                os.fchmod(descriptor, 0o600)
+            if data:
+                self._is_torn = os.write(descriptor, data) < len(data)
+                if self._is_torn:
+                    raise OSError("short write")
+        finally:
+            os.close(descriptor)
+
+
+if sys.platform == "win32":
+    import _winapi
+    import msvcrt
+
+    def _open_for_appending(path: str) -> int:
+        # The C runtime's O_APPEND seeks and then writes. FILE_APPEND_DATA does both at once.
+        append_and_read_attributes, share_all, open_always = 0x4 | 0x80 | 0x100000, 7, 4
+        handle = _winapi.CreateFile(path, append_and_read_attributes, share_all, 0, open_always, 0, 0)
+        return msvcrt.open_osfhandle(handle, os.O_WRONLY | os.O_NOINHERIT)
+
+else:
+
+    def _open_for_appending(path: str) -> int:
+        return os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+
+
+def _hash(line: bytes) -> str:
+    return hashlib.sha256(line).hexdigest()
+
+
+class BrokenChain(Exception):
+    pass
+
+
+def verify(lines: Iterable[bytes]) -> tuple[int, int]:
+    """The numbers of lines and of sessions. Raises BrokenChain at the first bad line."""
+    latest: dict[str, tuple[int, int, str]] = {}  # by session: line number, sequence and hash
+    count = 0
+    for number, written in enumerate(lines, 1):
+        line = written.removeprefix(b"\xef\xbb\xbf").rstrip(b"\r\n")
+        if not line:
+            continue
+        try:
+            entry = json.loads(line)
+        except (ValueError, RecursionError):
+            entry = None
+        if not isinstance(entry, dict) or "version" not in entry:
+            raise BrokenChain(f"line {number} is not an audit record")
+        if entry["version"] != FORMAT_VERSION:
+            raise BrokenChain(f"line {number} is in a format that this release does not know; use a newer loglens")
+        if not (entry.keys() >= _KEYS and isinstance(entry["session"], str)):
+            raise BrokenChain(f"line {number} is not an audit record")
+        before, sequence, digest = latest.get(entry["session"], (None, 0, None))
+        if (entry["sequence"], entry["previous"]) != (sequence + 1, digest):
+            if before is None:
+                raise BrokenChain(
+                    f"line {number} does not begin its session: it was changed, or the lines before it are missing"
+                )
+            raise BrokenChain(
+                f"line {number} does not follow line {before} of its session: one of them was changed, or lines between them are missing"
+            )
+        latest[entry["session"]] = number, sequence + 1, _hash(line)
+        count += 1
+    return count, len(latest)

@@ -1,0 +1,82 @@
+"""A made-up morning at a ferry company's ticket shop, written as three logs for the demo.
+
+At 09:40 a release shrinks the database pool. Waits grow, then bookings fail. Meanwhile, and unrelated,
+somebody guesses ssh passwords.
+"""
+
+import json
+import random
+import string
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+_START = datetime(2026, 3, 9, 9, 0, tzinfo=UTC)
+_SECONDS, _RELEASE, _FAILURES = 3600, 2400, 2580
+_ROUTES = ("/timetable", "/timetable", "/fares", "/bookings", "/bookings")
+_TRACE = """\
+Traceback (most recent call last):
+  File "tickets/bookings.py", line 71, in reserve
+    with pool.connection() as db:
+  File "tickets/pool.py", line 38, in connection
+    raise PoolTimeout(f"no connection to {self.url} after 5s")
+tickets.pool.PoolTimeout: no connection to postgresql://tickets:PASSWORD@db-1/ferries after 5s"""
+
+Line = tuple[str, str]  # a file's name, and a line of it
+
+
+def write_incident(folder: Path) -> None:
+    files: dict[str, list[str]] = {}
+    dice = random.Random(9)
+    for name, line in (*_shop(dice), *_logins(dice)):
+        files.setdefault(name, []).append(line + "\n")
+    for name, lines in files.items():
+        (folder / name).write_text("".join(lines), encoding="utf-8")
+
+
+def _shop(dice: random.Random) -> Iterator[Line]:
+    trace = _TRACE.replace("PASSWORD", "".join(dice.choices(string.ascii_letters, k=14)))
+    for second in range(0, _SECONDS, 2):
+        now = _START + timedelta(seconds=second + dice.random())
+
+        def event(level: str, logger: str, message: str, now: datetime = now, **fields: object) -> Line:
+            time = now.isoformat(timespec="milliseconds")
+            return "tickets.jsonl", json.dumps(
+                {"time": time, "level": level, "logger": logger, "message": message, **fields}
+            )
+
+        if second == _RELEASE:
+            yield event("info", "deploy", "release 4.12.0 is live", pool_size=2, previous_pool_size=20)
+        route, request, took, status = (
+            dice.choice(_ROUTES),
+            f"{dice.getrandbits(40):010x}",
+            dice.randint(8, 90),
+            200,
+        )
+        if route == "/bookings" and second > _RELEASE:
+            took = 5000 if second > _FAILURES and dice.random() < 0.6 else dice.randint(900, 4000)
+            yield event("warning", "pool", f"waited {took} ms for a database connection", request=request)
+        if took == 5000:
+            status = 503
+            passenger = f"{dice.choice(('deckhand', 'purser', 'pilot'))}{dice.randint(1, 40)}@example.com"
+            yield event("error", "bookings", f"booking failed for {passenger}", request=request, exception=trace)
+        elif second == 700 or dice.random() < 0.002:
+            yield event("error", "mailer", "receipt bounced", request=request)
+        yield event("info", "http", f"answered {status}", request=request, route=route, duration_ms=took)
+        client = f"198.51.100.{dice.randint(1, 200)}"
+        stamp = f"{now.day:02}/Mar/{now:%Y:%H:%M:%S} +0000"
+        yield (
+            "access.log",
+            f'{client} - - [{stamp}] "GET {route} HTTP/1.1" {status} {dice.randint(300, 9000)} "-" "Mozilla/5.0"',
+        )
+
+
+def _logins(dice: random.Random) -> Iterator[Line]:
+    for second in range(0, _SECONDS, 20):
+        client = dice.choices(("203.0.113.66", "203.0.113.9", "192.0.2.140"), (14, 3, 1))[0]
+        user = dice.choice(("root", "admin", "oracle", "backup"))
+        start = f"{_START + timedelta(seconds=second):%Y-%m-%dT%H:%M:%S}+00:00 quay sshd[{4000 + second}]:"
+        yield (
+            "auth.log",
+            f"{start} Failed password for {user} from {client} port {dice.randint(30000, 60000)} ssh2",
+        )

@@ -1,0 +1,215 @@
+"""The operator's options, from flags and the environment to Settings."""
+
+import argparse
+import codecs
+import os
+import re
+import secrets
+from typing import NoReturn
+
+from loglens import limits
+from loglens.cli import bundle
+from loglens.errors import Refusal
+from loglens.formats.lines import LineFormat
+from loglens.formats.times import zone_named
+from loglens.masking import Masker, Policy
+from loglens.settings import Settings
+from loglens.sources import handles
+from loglens.sources.roots import is_within
+
+_SIZE = re.compile(r"(\d+(?:\.\d+)?) ?(?:([KMGT])(I?))?B?")
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, description: str, epilog: str | None = None) -> None:
+        super().__init__(
+            prog=f"loglens {command}".strip(),
+            description=description,
+            epilog=epilog,
+            allow_abbrev=False,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise Refusal(message[0].upper() + message[1:], f"see {self.prog} --help")
+
+
+def add_masking_options(parser: Parser) -> None:
+    add = parser.add_argument_group("masking").add_argument
+    add(
+        "--unmask",
+        action="append",
+        default=[],
+        metavar="KINDS",
+        help="leave these categories readable, such as ipv4,ipv6",
+    )
+    add(
+        "--mask",
+        action="append",
+        default=[],
+        metavar="NAME=REGEX",
+        help="also hide this RE2 pattern; repeatable",
+    )
+    add("--no-pseudonyms", action="store_true", help="bare markers for addresses too")
+    add("--encoding", default="utf-8", metavar="NAME", help="for legacy code pages (default: UTF-8)")
+
+
+def add_serving_options(parser: Parser, exclude_flag: str = "--exclude") -> None:
+    parser.add_argument("roots", nargs="*", metavar="ROOT", help="a folder of logs, or one file")
+    add_masking_options(parser)
+    add = parser.add_argument_group("raw output").add_argument
+    add("--allow-raw", action="store_true", help="honour a call's redact: false (or LOGLENS_ALLOW_RAW=true)")
+    add("--no-redact", action="store_true", help="mask nothing (or LOGLENS_REDACTION=off)")
+    add("--audit-log", metavar="FILE", help="append one chained line for each call")
+    add = parser.add_argument_group("files").add_argument
+    add("--timezone", metavar="ZONE", help="of times that name none (default: this machine's)")
+    add("--include", action="append", default=[], metavar="GLOB", help="serve only these files; repeatable")
+    add(
+        exclude_flag,
+        dest="exclude_files",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="leave these files out; repeatable",
+    )
+    add(
+        "--format",
+        action="append",
+        default=[],
+        metavar="NAME=REGEX",
+        help="an in-house line format; repeatable",
+    )
+    add("--allow-hard-links", action="store_true", help="serve files that have several links")
+    add(
+        "--time-limit",
+        default=limits.TIME_LIMIT_SECONDS,
+        metavar="SECONDS",
+        help="for each call (default: %(default)g)",
+    )
+    add("--max-root-size", default="50GiB", metavar="SIZE", help="for each root (default: %(default)s)")
+
+
+def read_policy(options: argparse.Namespace, *, enabled: bool = True) -> Policy:
+    unmask = frozenset(name.strip().lower() for names in options.unmask for name in names.split(",") if name.strip())
+    extra = tuple(_named("--mask", written) for written in options.mask)
+    policy = Policy(secrets.token_bytes(32), enabled, unmask, extra, not options.no_pseudonyms)
+    Masker(policy)  # refuses a bad category or rule now, not at the first call
+    return policy
+
+
+def read_encoding(options: argparse.Namespace) -> str:
+    try:
+        name = codecs.lookup(options.encoding).name
+        b"\xff".decode(name, "replace")
+    except (LookupError, UnicodeError):
+        name = ""
+    # These can decode to lone surrogates, which must mean only a masked value.
+    if name in ("", "utf-7", "unicode-escape", "raw-unicode-escape"):
+        raise Refusal(
+            "--encoding is not an encoding that logs can be read in", "use a name such as cp1252 or shift_jis"
+        )
+    return "utf-8" if name == "utf-8-sig" else name
+
+
+def read_settings(options: argparse.Namespace) -> Settings:
+    roots = _roots(options.roots)
+    is_masked = _switch("LOGLENS_REDACTION", default=True) and not options.no_redact
+    cache = bundle.cache_folder()
+    return Settings(
+        roots=roots,
+        policy=read_policy(options, enabled=is_masked),
+        allow_raw=_switch("LOGLENS_ALLOW_RAW", default=False) or options.allow_raw,
+        audit_log=options.audit_log and _audit_path(options.audit_log, roots),
+        timezone=_zone(options.timezone),
+        encoding=read_encoding(options),
+        include=tuple(options.include),
+        exclude=tuple(options.exclude_files),
+        formats=tuple(map(_line_format, options.format)),
+        allow_hard_links=options.allow_hard_links,
+        time_limit=_seconds(options.time_limit),
+        max_root_size=_size(options.max_root_size),
+        private_folder=handles.resolve(str(cache)) if cache else None,
+    )
+
+
+def _roots(given: list[str]) -> tuple[str, ...]:
+    if not given:
+        raise Refusal(
+            "No root was given",
+            "name a folder or file of logs, as in: loglens /var/log/myapp (or try: loglens demo)",
+        )
+    roots = []
+    for path in given:
+        try:
+            roots.append(handles.resolve(os.path.expanduser(path) or "\0"))  # clients pass ~ unexpanded
+        except (OSError, ValueError):
+            raise Refusal(
+                f"The root {path!r} does not exist or cannot be reached", "name a folder or file of logs"
+            ) from None
+        if not (os.path.isdir(roots[-1]) or os.path.isfile(roots[-1])):
+            raise Refusal(f"The root {path!r} is not a folder or a regular file", "save the log to a file first")
+    return tuple(dict.fromkeys(roots))
+
+
+def _switch(variable: str, *, default: bool) -> bool:
+    value = os.environ.get(variable, "").strip().lower()
+    if value and value not in ("true", "on", "1", "yes", "false", "off", "0", "no"):
+        raise Refusal(f"{variable} is neither on nor off", "set it to true, false, on or off")
+    return value in ("true", "on", "1", "yes") if value else default
+
+
+def _audit_path(path: str, roots: tuple[str, ...]) -> str:
+    real = os.path.realpath(os.path.expanduser(path))
+    folder, name = os.path.split(real)
+    if os.path.isdir(folder):
+        real = os.path.join(handles.resolve(folder), name)
+    if any(is_within(os.path.normcase(real), os.path.normcase(root)) for root in roots):
+        raise Refusal("--audit-log is inside a root, where loglens never writes", "choose a file outside every root")
+    return real
+
+
+def _zone(name: str | None) -> str | None:
+    try:
+        return name and zone_named(name) and name
+    except (KeyError, ValueError, OSError):
+        raise Refusal(
+            "--timezone is not a zone that this machine knows",
+            "use UTC, an offset such as +02:00, or a name such as Europe/Paris",
+        ) from None
+
+
+def _named(flag: str, written: str) -> tuple[str, str]:
+    name, _, pattern = written.partition("=")
+    if not (pattern and re.fullmatch(r"[A-Za-z][\w-]{0,39}", name, re.ASCII)):
+        raise Refusal(f"{flag} is not NAME=REGEX", "begin it with a name of letters, digits and dashes, then =")
+    return name, pattern
+
+
+def _line_format(written: str) -> tuple[str, str]:
+    name, pattern = _named("--format", written)
+    try:
+        groups = LineFormat(name, pattern, from_operator=True).groups
+    except ValueError:
+        raise Refusal(f"--format {name} is not valid RE2", "fix it, without lookarounds or backreferences") from None
+    if not groups:
+        raise Refusal(
+            f"--format {name} has no named group",
+            "name its parts, as in (?P<time>\\S+) (?P<level>\\w+) (?P<message>.*)",
+        )
+    return name, pattern
+
+
+def _seconds(written: str | float) -> float:
+    try:
+        if 0 < (seconds := float(written)) < 1e7:
+            return seconds
+    except ValueError:
+        pass
+    raise Refusal("--time-limit is not a positive number", "give seconds, such as 15")
+
+
+def _size(written: str) -> int:
+    if not (found := _SIZE.fullmatch(written.strip().upper())):
+        raise Refusal("--max-root-size is not a size", "write it like 500MiB or 100GiB")
+    is_decimal = not found[3] and written.strip().upper().endswith("B")
+    return int(float(found[1]) * (1000 if is_decimal else 1024) ** (" KMGT".index(found[2] or " ")))

@@ -1,0 +1,137 @@
+"""The fold behind find_patterns and compare_windows: how often, and when, each shape occurs."""
+
+import heapq
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+from loglens import limits
+from loglens.engine.filters import Matcher
+from loglens.engine.mining import Pattern, mine
+from loglens.engine.scan import Fold
+from loglens.engine.shapes import Shape, shape_of, shown_tokens
+from loglens.engine.summaries import Summary
+from loglens.engine.timeline import WIDTHS, add_counts, buckets_between, spread, width_for
+from loglens.formats.layouts import Wanted
+from loglens.model import WARNING, Event
+from loglens.sources.catalog import Source
+
+_MOST_BUCKETS = 1000
+_MOST_CELLS = 400_000
+
+
+class Example(NamedTuple):
+    """The least of them is kept, so that the order in which pieces are merged does not show."""
+
+    file_order: tuple[int, str]
+    offset: int
+    source: str
+    generation: int
+    tokens: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Occurrences:
+    example: Example
+    count: int = 0
+    level: int = 0  # the highest
+    first: int | None = None
+    last: int | None = None
+    buckets: dict[int, int] = field(default_factory=dict)
+
+    def include(self, count: int, level: int, first: int | None, last: int | None) -> None:
+        self.count += count
+        if level > self.level:
+            self.level = level
+        if first is not None and (self.first is None or first < self.first):
+            self.first = first
+        if last is not None and (self.last is None or last > self.last):
+            self.last = last
+
+    def merge(self, other: "Occurrences", widening: int = 1) -> None:
+        self.example = min(self.example, other.example)
+        self.include(other.count, other.level, other.first, other.last)
+        add_counts(self.buckets, other.buckets, widening)
+
+
+class Census(Fold):
+    def __init__(self, width: int = WIDTHS[0]) -> None:
+        self.width = width
+        self.counts = Summary()
+        self.shapes: dict[Shape, Occurrences] = {}
+        self.is_approximate = False
+
+    def fresh(self) -> Self:
+        return type(self)(self.width)
+
+    def wanted(self, matcher: Matcher) -> Wanted:
+        return Wanted(shape=True)
+
+    def digest(self, event: Event, source: Source, matcher: Matcher) -> tuple[Shape, Example, Event]:
+        return (
+            shape_of(event),
+            Example((source.modified, source.name), event.offset, source.id, source.generation),
+            event,
+        )
+
+    def add(self, digest: Any, level: int, block: int, count: int, times: Sequence[int], values: object) -> None:
+        shape, example, event = digest
+        seen = self.shapes.get(shape)
+        if seen is None or example < seen.example[:4]:
+            example = example._replace(tokens=shown_tokens(event))
+            seen = self.shapes.setdefault(shape, Occurrences(example))
+            seen.example = example
+        if times:
+            first = times[0]
+            last = times[-1] if count > 1 else first
+            self.counts.add(level, count, (first, last))
+            seen.include(count, level, first, last)
+            self._fit_buckets()
+            for bucket, inside in spread(times, first, last, self.width):
+                seen.buckets[bucket] = seen.buckets.get(bucket, 0) + inside
+        else:
+            self.counts.add(level, count, ())
+            seen.include(count, level, None, None)
+        if len(self.shapes) > limits.SHAPES:
+            self._keep_heaviest()
+
+    def merge(self, later: Self) -> None:
+        self.counts.merge(later.counts)
+        self.is_approximate |= later.is_approximate
+        self._widen(max(self.width, later.width))
+        self._fit_buckets()
+        for shape, more in later.shapes.items():
+            self.shapes.setdefault(shape, Occurrences(more.example)).merge(more, self.width // later.width)
+        while len(self.shapes) > limits.SHAPES:
+            self._keep_heaviest()
+        if len(later.shapes) > 100:
+            while self.width < WIDTHS[-1] and sum(len(seen.buckets) for seen in self.shapes.values()) > _MOST_CELLS:
+                self._widen(WIDTHS[WIDTHS.index(self.width) + 1])
+
+    def patterns(self) -> list[Pattern]:
+        return mine({shape: seen.level >= WARNING for shape, seen in self.shapes.items()})
+
+    def total_of(self, shapes: Iterable[Shape]) -> Occurrences:
+        members = [self.shapes[shape] for shape in shapes]
+        total = Occurrences(members[0].example)
+        for member in members:
+            total.merge(member)
+        return total
+
+    def _fit_buckets(self) -> None:
+        first, last = self.counts.first, self.counts.last
+        if first is not None and last is not None and buckets_between(first, last, self.width) > _MOST_BUCKETS:
+            self._widen(width_for(first, last, _MOST_BUCKETS, self.width))
+
+    def _widen(self, width: int) -> None:
+        if width != self.width:
+            for seen in self.shapes.values():
+                seen.buckets = add_counts({}, seen.buckets, width // self.width)
+            self.width = width
+
+    def _keep_heaviest(self) -> None:
+        self.is_approximate = True
+        heaviest = heapq.nlargest(
+            len(self.shapes) // 2, self.shapes.items(), key=lambda item: (item[1].count, item[1].level)
+        )
+        self.shapes = dict(heaviest)

@@ -1,0 +1,180 @@
+"""When did the trouble begin? The earliest lasting rise that leads into the strongest one.
+
+A rise is scored by a likelihood ratio against all that came before it, once per unit of time and once per
+event. It must hold both ways, so neither more traffic nor a quiet spell passes for trouble.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from loglens.engine.census import Census
+from loglens.engine.mining import Pattern
+from loglens.engine.shapes import Shape
+from loglens.model import UNKNOWN, WARNING
+
+_MOST_SERIES = 200
+_LEAST_EVENTS = 4
+_LEAST_BUCKETS = 3  # a single burst is not a lasting change
+_LEAST_RATIO = 2.0
+_ODDS_FOR_NEW = 4.0  # natural logs of the odds against chance, for one series
+_ODDS_FOR_MORE = 9.0
+
+
+@dataclass(frozen=True)
+class Rise:
+    start: int  # bucket numbers
+    stop: int
+    score: float
+    shapes: frozenset[Shape]
+    is_trouble: bool
+
+
+class _Series:
+    """Running totals of some events, of all events, and of time, over the same buckets."""
+
+    def __init__(self, counts: Sequence[int], everything: Sequence[int], lengths: Sequence[float]) -> None:
+        self.counts = counts
+        self._own = [0, *accumulate(counts)]
+        self._all = [0, *accumulate(everything)]
+        self._time = [0.0, *accumulate(lengths)]
+        self._has_peers = self._own[-1] < 0.9 * self._all[-1]
+
+    def best_start(self, stop: int, starts: range | None = None) -> tuple[float, int]:
+        return max(
+            ((self.score(start, stop), start) for start in starts or range(1, stop) if self.counts[start]),
+            default=(0.0, 0),
+        )
+
+    def score(self, start: int, stop: int) -> float:
+        before, during = self._own[start], self._own[stop] - self._own[start]
+        score = _rate_change(before, self._time[start], during, self._time[stop] - self._time[start])
+        if self._has_peers and score:
+            all_before, all_during = self._all[start], self._all[stop] - self._all[start]
+            by_share = _rate_change(before, all_before, during, all_during, least_ratio=1.2)
+            calm = _rate_change(all_during - during, all_during, all_before - before, all_before, least_ratio=1)
+            score = min(score, by_share + calm) if by_share else 0
+        return score
+
+    def lasting_rise(self, stop: int, odds: float) -> tuple[float, int] | None:
+        score, start = self.best_start(stop)
+        during = self.counts[start:stop]
+        if not score or sum(during) < _LEAST_EVENTS or sum(map(bool, during)) < _LEAST_BUCKETS:
+            return None
+        # Events that come in clumps, as from a job run on a timer, are fewer witnesses than their number.
+        clumping = max(1.0, _clumping(self.counts[:start]), _clumping(self.counts[start:]))
+        needed = odds + (_ODDS_FOR_MORE if self._own[start] > 1 else _ODDS_FOR_NEW + 2 * self._own[start])
+        return (score / clumping, start) if score / clumping >= needed else None
+
+    def end_of_burst(self) -> int:
+        """Where the busiest stretch ends, for trouble that was over before the log was."""
+        level = 1.5 * self._own[-1] / len(self.counts)
+        best, stop, running = 0.0, len(self.counts), 0.0
+        for bucket, count in enumerate(self.counts):
+            running = max(running, 0) + count - level
+            if running > best:
+                best, stop = running, bucket + 1
+        return stop
+
+
+def _rate_change(
+    before: int, exposure_before: float, during: int, exposure: float, least_ratio: float = _LEAST_RATIO
+) -> float:
+    """The log likelihood ratio of a higher Poisson rate, or 0 if it is not that much higher."""
+    if (
+        exposure_before <= 0
+        or exposure <= 0
+        or not during
+        or during / exposure < least_ratio * before / exposure_before
+    ):
+        return 0.0
+    overall = (before + during) / (exposure_before + exposure)
+    return during * math.log(during / exposure / overall) + (
+        before and before * math.log(before / exposure_before / overall)
+    )
+
+
+def _clumping(counts: Sequence[int]) -> float:
+    """Variance over mean, from neighbours' differences so that a trend does not count. Chance gives 1."""
+    jumps = sum((after - before) ** 2 for before, after in zip(counts, counts[1:], strict=False))
+    return jumps / (2 * sum(counts)) if any(counts) else 0.0
+
+
+def _counts(census: Census, shapes: frozenset[Shape] | None, buckets: range) -> list[int]:
+    counts = [0] * len(buckets)
+    for shape in census.shapes if shapes is None else shapes & census.shapes.keys():
+        for bucket, count in census.shapes[shape].buckets.items():
+            if bucket in buckets:
+                counts[bucket - buckets.start] += count
+    return counts
+
+
+def _span(census: Census) -> range:
+    first, last = census.counts.first, census.counts.last
+    return range(0) if first is None or last is None else range(first // census.width, last // census.width + 1)
+
+
+def find_rise(census: Census, patterns: list[Pattern]) -> Rise | None:
+    """Warnings and errors are asked first. Only if none of them rose does a change in calmer events count."""
+    span = _span(census)
+    everything = _counts(census, None, span)
+    totals = [(census.total_of(pattern.members), frozenset(pattern.members)) for pattern in patterns]
+    totals.sort(key=lambda item: -item[0].count)
+    trouble = [shapes for seen, shapes in totals if seen.level >= WARNING]
+    calm = [shapes for seen, shapes in totals if seen.level < WARNING]
+    has_levels = any(seen.level != UNKNOWN for seen, _ in totals)
+    together = [frozenset().union(*trouble)] if len(trouble) > 1 else []
+    for candidates, is_trouble in ((together + trouble[:_MOST_SERIES], True), (calm[:_MOST_SERIES], False)):
+        rises = []
+        for shapes in candidates:
+            series = _Series(_counts(census, shapes, span), everything, [1] * len(span))
+            stops = {len(span), series.end_of_burst()} if is_trouble or not has_levels else {len(span)}
+            odds = math.log(len(candidates)) + (0 if is_trouble else 2)
+            found = [
+                (*rise, stop) for stop in stops if (rise := series.lasting_rise(stop, odds + 2 * (stop < len(span))))
+            ]
+            if found:
+                score, start, stop = max(found)
+                while earlier := series.lasting_rise(start, odds):  # a slow start that led up to it
+                    start = earlier[1]
+                rises.append(Rise(span.start + start, span.start + stop, score, shapes, is_trouble))
+        if rises:
+            strongest = max(rises, key=lambda rise: rise.score)
+            leading = [
+                rise
+                for rise in rises
+                if rise.stop >= strongest.start and (rise.shapes not in together or len(rises) == 1)
+            ]
+            return min(leading, key=lambda rise: (rise.start, -rise.score), default=strongest)
+    return None
+
+
+def surroundings(census: Census, rise: Rise) -> tuple[int, int]:
+    """The stretch of time to look at closely, in whole buckets."""
+    return (rise.start - 1) * census.width, (rise.start + 1) * census.width
+
+
+def pinpoint(census: Census, rise: Rise, close_up: Census) -> int:
+    """The moment of a rise, given a census of its surroundings. It falls on an edge of that census's buckets."""
+    low, high = surroundings(census, rise)
+    before, after = range(_span(census).start, rise.start - 1), range(rise.start + 1, rise.stop)
+    near = range(low // close_up.width, high // close_up.width)
+    if close_up.width > census.width or len(near) > 100_000:
+        first = min(
+            (seen.first for shape, seen in close_up.shapes.items() if shape in rise.shapes and seen.first),
+            default=low,
+        )
+        return first // close_up.width * close_up.width
+
+    def joined(shapes: frozenset[Shape] | None) -> list[int]:
+        return [
+            sum(_counts(census, shapes, before)),
+            *_counts(close_up, shapes, near),
+            sum(_counts(census, shapes, after)),
+        ]
+
+    lengths = [len(before) * census.width, *[close_up.width] * len(near), len(after) * census.width]
+    series = _Series(joined(rise.shapes), joined(None), lengths)
+    score, start = series.best_start(len(near) + 2, range(1, len(near) + 1))
+    return near[start - 1] * close_up.width if score else rise.start * census.width

@@ -1,0 +1,190 @@
+"""Find the places in a block that are worth parsing, with SIMD.
+
+A place may be wrong, but a match is never missed. A needle is a pattern that a matching record's bytes
+must hold. A doubt is a pattern for the records whose text is not their bytes, where a needle could miss.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from loglens.engine.filters import MARKER_IN_REGEX, Filters, number_in
+from loglens.engine.literals import required_literals
+from loglens.formats import json_keys, levels
+from loglens.formats.reader import Dialect
+from loglens.formats.wrappers import WRAPPERS
+from loglens.masking import Mark, Masker
+from loglens.masking.engines import BlockScanner
+from loglens.model import INFO
+from loglens.sources.blocks import Block
+
+_SHORTEST, _LONGEST = 3, 32
+_COLOURS = r"(?:(?:\x1b|\\+u001b)\[[0-9;:?]*[a-z])*"
+_ESCAPED_LETTER = r"\\u00(?:3[0-9]|[46][1-9a-f]|[57][0-9a])"
+_COLOUR_IN_A_WORD = r"[a-z0-9](?:(?:\x1b|\\+u001b)\[[0-9;:?]*[a-z])+[a-z0-9]"
+_FOLDS_TO_ASCII = r"\xe2\x84\xaa|\xc4\xb0|\xc5\xbf|\\u(?:212a|0130|017f)"  # Kelvin, dotted I, long s
+# A number is searched as Python writes it, which may not be how the log does.
+_RESPELLED_NUMBER = (
+    r"[0-9]\.[0-9]+e[-+]?[0-9]|[0-9]e[-+][0-9]|[:,\[] *-?[0-9]+e[0-9]",
+    r"0\.0000",
+    r"[0-9.]{17}",
+)
+# Every way in which the masker sees through to an address, and a marker that the log already holds.
+_ENCODED_ADDRESS = (
+    r"%(?:1b|2[356bde]|3[0-9]|[4-9a-f][0-9a-f])", r'\\[^\\"/nrt]', r"\x1b|#033|&#|&amp;|[\xc2\xe2\xef]", "redacted-",
+)  # fmt: skip
+_ANY_ADDRESS = {"ipv4": (r"[0-9]\.[0-9]+\.[0-9]+\.[0-9]",), "email": ("@",)}
+
+
+@dataclass(frozen=True)
+class Prefilter:
+    usual: tuple[str, ...]  # enough for a block with no colour and no \u escape
+    careful: tuple[str, ...]
+    folds: bool = False  # a character outside ASCII could match too
+    is_broad: bool = False  # it stands for a level, so it may well find most lines
+
+    def places(self, block: Block) -> list[int]:
+        data, start, end = block.data, block.start, block.end
+        is_odd = 0x1B in data or (self.folds and not data.isascii()) or _scanner((r"\\u",)).match_ends(data, start, end)
+        scanner = _scanner(self.careful if is_odd else self.usual)
+        # The line end before the block is in view, so that a pattern can speak of a line's start.
+        places = sorted({match_end - 1 for match_end in scanner.match_ends(data, max(start - 1, 0), end)})
+        return [start, *places] if start == 0 else places
+
+
+@lru_cache(maxsize=32)
+def _scanner(patterns: tuple[str, ...]) -> BlockScanner:
+    return BlockScanner([f"(?i){pattern}" for pattern in patterns])
+
+
+@lru_cache(maxsize=32)
+def plan(filters: Filters, dialect: Dialect, masker: Masker, known: tuple[Mark, ...] = ()) -> Prefilter | None:
+    """`known` are addresses that pseudonyms in the filters were found to stand for."""
+    doubts: tuple[str, ...] | None = WRAPPERS[dialect.wrapper].doubts if dialect.wrapper else ()
+    if doubts is None:
+        return None
+    if dialect.keys.is_journal:
+        doubts += (r'"message" *: *\[',)
+    choices: list[tuple[int, Prefilter]] = []
+    for options, is_composed in _requirements(filters, masker):
+        by_words = is_composed or dialect.keys.renders
+        needles = [_needle(option, by_words, known) for option in options]
+        if needles and all(needles):
+            strength = min(needle[0] for needle in needles if needle)
+            choices.append((strength, _union([needle[1] for needle in needles if needle], doubts)))
+    if choices:
+        return max(choices, key=lambda choice: choice[0])[1]
+    return _by_level(filters.min_level, dialect) if filters.min_level > INFO else None
+
+
+def _union(prefilters: list[Prefilter], doubts: tuple[str, ...]) -> Prefilter:
+    usual = [pattern for prefilter in prefilters for pattern in prefilter.usual]
+    careful = [pattern for prefilter in prefilters for pattern in prefilter.careful]
+    folds = any(prefilter.folds for prefilter in prefilters)
+    return Prefilter(tuple(dict.fromkeys([*usual, *doubts])), tuple(dict.fromkeys([*careful, *doubts])), folds)
+
+
+def _requirements(filters: Filters, masker: Masker) -> Iterable[tuple[tuple[str | Mark, ...], bool]]:
+    """Sets of which a match holds one member, each with whether it may be in text that the reader composed."""
+    for part in masker.term(filters.text) if filters.text else ():
+        yield (part,), False
+    if filters.regex:
+        yield required_literals(MARKER_IN_REGEX.sub(".", filters.regex)), False
+    for name, operator, value in filters.where:
+        if name == "level" or operator not in ("=", "~"):
+            continue
+        number = number_in(value) if operator == "=" else None
+        if number is None:
+            is_composed = name.startswith("exception.") or bool(re.search(r'[\[\]{}",:\\]', value))
+            yield from (((part,), is_composed) for part in masker.term(value))
+        elif number == int(number):
+            yield (str(abs(int(number))),), False
+
+
+def _needle(term: str | Mark, by_words: bool, known: tuple[Mark, ...]) -> tuple[int, Prefilter] | None:
+    if isinstance(term, Mark):
+        return None if by_words else _address(next((mark for mark in known if mark.tag == term.tag), term))
+    # The reader joins lines and replaces what it cannot decode, so a needle stays between such places.
+    runs = re.findall(
+        r"[^\W_]++" if by_words else r"[^\x00-\x1f\x7f\ufffd\ufeff\u0130\u0307\U00010000-\U0010ffff]++", term
+    )
+    text = max((run.strip() for run in runs), key=len, default="")[:_LONGEST]
+    if len(text.encode()) < _SHORTEST or not all(character <= "\uffff" and character != "\u0130" for character in text):
+        return None
+    doubts: list[str] = []
+    if re.fullmatch(r"[-+.\deE]++", text):
+        doubts += _RESPELLED_NUMBER
+    if by_words:
+        # A word in a rendered message is in the record, unless it runs into a hole of the template.
+        own = "".join(character for character in text if character.isascii()) + r"\\\x80-\xff\x1b"
+        doubts += [rf"\}}[{own}{{]", rf"[{own}m]\{{" if "m" in own else rf"[{own}]\{{", r'"inner" *: *\{']
+    usual = "".join(_character(character, escaped=False) for character in text)
+    careful = _character(text[0], escaped=True)
+    for before, character in zip(text, text[1:], strict=False):
+        careful += "" if (before + character).isalnum() and (before + character).isascii() else _COLOURS
+        careful += _character(character, escaped=True)
+    wary = (
+        careful,
+        *doubts,
+        _ESCAPED_LETTER,
+        _COLOUR_IN_A_WORD,
+        _FOLDS_TO_ASCII,
+        *([r"\\u[0-9a-f]{4}\{"] * by_words),
+    )
+    return len(text), Prefilter((usual, *doubts), wary, folds=bool(set(text.lower()) & set("kis")))
+
+
+def _character(character: str, *, escaped: bool) -> str:
+    """A character's bytes in either case, as it is or as JSON may write it, also within a JSON string."""
+    if character.isascii() and character.isalnum():
+        return character
+    cases = [character] if character.isascii() else _cases().get(character.casefold(), [character])
+    forms = ["".join(f"\\x{byte:02x}" for byte in case.encode()) for case in cases]
+    if character in '"\\/':
+        forms = [rf"\\*{forms[0]}"]
+    if escaped:
+        forms += [rf"\\+u{ord(case):04x}" for case in cases]
+    return forms[0] if len(forms) == 1 else f"(?:{'|'.join(forms)})"
+
+
+@cache
+def _cases() -> dict[str, list[str]]:
+    cases = defaultdict(list)
+    for character in map(chr, range(0xD800)):
+        cases[character.casefold()].append(character)
+    for character in map(chr, range(0xE000, 0x10000)):
+        cases[character.casefold()].append(character)
+    return {folded: characters for folded, characters in cases.items() if len(characters) > 1}
+
+
+def _address(mark: Mark) -> tuple[int, Prefilter] | None:
+    """A hidden address, which the masker also knows in encoded and padded forms."""
+    if mark.category not in _ANY_ADDRESS or not (mark.address or "").isascii():
+        return None
+    if not mark.address:
+        patterns = _ANY_ADDRESS[mark.category]
+    elif mark.category == "ipv4":
+        patterns = (r"\.0*".join(str(int(part)) for part in mark.address.split(".")),)
+    else:
+        patterns = ("".join(_character(character, escaped=False) for character in mark.address[:_LONGEST]),)
+    patterns += (*_ENCODED_ADDRESS, ":ffff:" if mark.category == "ipv4" else _FOLDS_TO_ASCII)
+    return len(mark.address or "."), Prefilter(patterns, patterns)
+
+
+def _by_level(least: int, dialect: Dialect) -> Prefilter | None:
+    """For JSON, where a level is a value. Text has its level in a column, which is quicker to cut out."""
+    if not dialect.mostly_json or dialect.wrapper or dialect.formats:
+        return None
+    words = levels.spellings_from(least)
+    stems = sorted({word[:3] for word in words if len(word) > 1})
+    letters = "".join(word for word in words if len(word) == 1)
+    numbered = "|".join(sorted({re.escape(path.rpartition(".")[2]) for path in dialect.keys.level_scales}))
+    patterns = (
+        rf'[:\s]" *(?:{"|".join(stems)}|[{letters}][^a-z])',
+        rf'[".](?:{numbered})"\s*:\s*"?[-0-9]',
+        rf'"(?:{"|".join(json_keys.STATUS)})"\s*:\s*"?[45]',
+        r"\n[^{]|\n\{[^\"]",  # a line that is not JSON has its level in some other way
+    )
+    return Prefilter(patterns, (*patterns, _ESCAPED_LETTER, r"\\u00(?:1b|2[0e]|40|5f)|\x1b"), is_broad=True)

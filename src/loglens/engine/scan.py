@@ -1,0 +1,299 @@
+"""The one scan loop: blocks that may match, then records, masked events, the filters, and a fold."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any, ClassVar, Self
+
+from loglens import limits
+from loglens.engine import prefilter
+from loglens.engine.columns import Cutter, Table
+from loglens.engine.filters import Filters, Matcher
+from loglens.engine.summaries import Summary
+from loglens.formats.layouts import Wanted
+from loglens.formats.reader import Dialect, Reader, Record, reader_for
+from loglens.masking import Mark, Masker, Policy
+from loglens.model import Event
+from loglens.settings import Settings
+from loglens.sources.blocks import Block, KeyRanges, read_block
+from loglens.sources.catalog import Source
+from loglens.sources.roots import Roots
+from loglens.sources.snapshots import Changed, reading
+from loglens.sources.streams import Interrupted
+
+ENDLESS = 1 << 60  # blocks in an archive, and the offset past any record
+_RECORDS_BETWEEN_CHECKS = 128
+_LEAST_FOR_COLUMNS = 32  # a block's size over this
+_MOST_PARSES_IN_ONE_STEP = 20_000
+_MOST_STAND_INS = 20_000
+
+
+class Fold:
+    """What a scan adds its events to. It is pickled to and from workers, and kept behind tokens."""
+
+    lists_events: ClassVar[bool] = False  # it needs each event itself, in order
+
+    def wanted(self, matcher: Matcher) -> Wanted | None:
+        """What it reads of an event, or None for anything."""
+        return Wanted()
+
+    def digest(self, event: Event, source: Source, matcher: Matcher) -> Any:
+        """The part of adding an event that is the same for all the events that it stands for."""
+        return None
+
+    def add(
+        self,
+        digest: Any,
+        level: int,
+        block: int,
+        count: int,
+        times: Sequence[int],
+        values: Sequence[str] | None,
+    ) -> None:
+        """Add `count` events. `times` is sorted, or empty. `values` is the wanted value's column, if it has one."""
+        raise NotImplementedError
+
+    def plain_counts(self) -> Summary | None:
+        """Its counts, if it keeps no more than a block's summary does, and so can be given one."""
+        return None
+
+    def is_full(self) -> bool:
+        return False
+
+    def fresh(self) -> Self:
+        """An empty fold that can be merged into this one."""
+        raise NotImplementedError
+
+    def merge(self, later: Self) -> None:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    policy: Policy
+    filters: Filters
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The records of some blocks of a file that have offsets in [low, high)."""
+
+    source: Source
+    dialect: Dialect
+    blocks: range  # with a step of -1, records are read backwards too
+    low: int = 0
+    high: int = ENDLESS
+    consumed: int = 0  # of an archive's own bytes, for progress
+
+    def bytes_left(self, block_bytes: int) -> int:
+        snapshot = self.source.snapshot
+        if snapshot.containers:
+            return snapshot.size - self.consumed
+        first = min(self.blocks[0], self.blocks[-1]) if self.blocks else 0
+        return min(len(self.blocks) * block_bytes, max(snapshot.size - first * block_bytes, 0))
+
+
+@dataclass
+class Outcome:
+    piece: Piece
+    fold: Fold
+    rest: Piece | None = None  # what time or a full fold left unread
+    long_lines: int = 0
+    has_split_event: bool = False
+    summaries: dict[int, Summary] = field(default_factory=dict)
+    problem: str | None = None  # why an archive ended early
+    change: Changed | None = None  # if set, nothing else here holds
+
+
+@lru_cache(maxsize=4)
+def masker_for(policy: Policy) -> Masker:
+    """A raw call has a masker of its own, so nothing that it caches can reach a masked one."""
+    return Masker(policy)
+
+
+class Scanner:
+    """A job, compiled, for one kind of fold. What it caches is good for any piece of the job."""
+
+    def __init__(self, job: Job, fold: Fold) -> None:
+        self._job = job
+        self._roots = Roots(job.settings)
+        self._masker = masker_for(job.policy)
+        self._matcher = Matcher(job.filters, self._masker)
+        by_filters, by_fold = job.filters.wanted, fold.wanted(self._matcher)
+        self._wanted = None
+        if by_filters is not None and by_fold is not None:
+            self._wanted = Wanted(by_filters.names | by_fold.names, by_filters.shape or by_fold.shape, by_fold.value)
+        self._needs_content = self._wanted is None or bool(self._wanted) or fold.lists_events
+        self._cutters: dict[Dialect, Cutter] = {}
+        self._stand_ins: dict[Hashable, tuple[int, int, bool, Any]] = {}
+        terms = [job.filters.text, *(clause.value for clause in job.filters.where)]
+        marks = [part for term in terms if "]#" in term for part in self._masker.term(term) if isinstance(part, Mark)]
+        self._unknown_tags = {mark.tag for mark in marks if mark.tag and not mark.address}
+        self._addresses: tuple[Mark, ...] = ()
+
+    def prefilter(self, dialect: Dialect) -> prefilter.Prefilter | None:
+        if not self._job.settings.fast_paths:
+            return None
+        return prefilter.plan(self._job.filters, dialect, self._masker, self._addresses)
+
+    def run(self, piece: Piece, fold: Fold, should_stop: Callable[[], bool]) -> Outcome:
+        """Scan until the piece ends, the fold is full, or `should_stop`. It always gets somewhere."""
+        outcome = Outcome(piece, fold)
+        reader, size = reader_for(piece.dialect), self._job.settings.block_bytes
+        try:
+            with reading(self._roots, piece.source.snapshot, should_stop) as stream:
+                for done, index in enumerate(piece.blocks):
+                    try:
+                        block = read_block(stream, reader, index, size)
+                    except Interrupted:
+                        outcome.rest = replace(piece, blocks=piece.blocks[done:])
+                        break
+                    rest = self._block(outcome, reader, block, index, should_stop)
+                    if rest is None:
+                        outcome.long_lines += block.long_line is not None and piece.low <= block.long_line < piece.high
+                        if block.is_last and piece.blocks.step > 0:
+                            outcome.problem = stream.problem
+                            break
+                        if index == piece.blocks[-1] or not (fold.is_full() or should_stop()):
+                            continue
+                    blocks = piece.blocks[done + (rest is None) :]
+                    outcome.rest = replace(rest or piece, blocks=blocks, consumed=stream.consumed(blocks[0] * size))
+                    break
+        except Changed as change:
+            return Outcome(piece, fold.fresh(), change=change)
+        return outcome
+
+    def _block(
+        self, outcome: Outcome, reader: Reader, block: Block, index: int, should_stop: Callable[[], bool]
+    ) -> Piece | None:
+        """None once the block is done, else the piece narrowed to what is left."""
+        piece, fold, filters = outcome.piece, outcome.fold, self._job.filters
+        data, start, end, base = block.data, block.start, block.end, block.base
+        is_whole = piece.low <= base + start and base + end <= piece.high
+        size = None if block.is_settled else piece.source.snapshot.size
+        summary: Summary | None = (
+            Summary(has_long_line=block.long_line is not None, file_size=size) if is_whole else None
+        )
+        keys = KeyRanges(block, self._masker)
+
+        places = table = None
+        if start < end and self._job.settings.fast_paths and (piece.dialect.encoding == "utf-8" or data.isascii()):
+            if finder := self.prefilter(piece.dialect):
+                places = finder.places(block)
+            is_dense = places is None or (len(places) > (end - start) // 1024 and not fold.lists_events)
+            if is_dense and is_whole and (not fold.lists_events or filters != Filters()):
+                table = self._table(reader, block, keys)
+
+        records: Iterable[Record]
+        if table and summary:
+            wanted = self._add_groups(outcome, reader, table, index, summary)
+            if not fold.lists_events:
+                for record in _left_over(reader, table):
+                    self._record(outcome, reader, record, index, keys, summary)
+                outcome.summaries[index] = summary
+                return None
+            for record in _left_over(reader, table):
+                draft = reader.draft(record)
+                summary.add(draft.level, 1, () if draft.time is None else (draft.time,))
+                wanted.append(record.offset - base)
+            outcome.summaries[index], places = summary, sorted(wanted)
+        if places is None:
+            records = reader.records(data, start, end, base)
+        else:
+            records, summary = reader.records_at(data, start, end, base, places), None
+
+        is_backward = piece.blocks.step < 0
+        count = 0
+        for record in reversed(list(records)) if is_backward else records:
+            if not piece.low <= record.offset < piece.high:
+                continue
+            count += 1
+            is_due = count % _RECORDS_BETWEEN_CHECKS == 0 or len(record.text) > 16 * limits.KIB
+            if count > 1 and (fold.is_full() or (is_due and should_stop())):
+                return replace(piece, high=record.offset + 1) if is_backward else replace(piece, low=record.offset)
+            self._record(outcome, reader, record, index, keys, summary)
+        if summary:
+            outcome.summaries[index] = summary
+        return None
+
+    def _record(
+        self,
+        outcome: Outcome,
+        reader: Reader,
+        record: Record,
+        index: int,
+        keys: KeyRanges,
+        summary: Summary | None,
+    ) -> None:
+        draft = reader.draft(record)
+        times = () if draft.time is None else (draft.time,)
+        outcome.has_split_event |= record.overflowed
+        if summary:
+            summary.add(draft.level, 1, times)
+        if draft.level < self._job.filters.min_level or not self._job.filters.allows_time(draft.time):
+            return
+        if self._needs_content:
+            event = reader.event(draft, self._masker, keys.touch(record))
+        else:
+            event = Event(draft.time, draft.level, record.offset)
+        if self._matcher.passes(event):
+            fold = outcome.fold
+            fold.add(fold.digest(event, outcome.piece.source, self._matcher), event.level, index, 1, times, None)
+            if self._unknown_tags:
+                self._learn_addresses(record)
+
+    def _learn_addresses(self, record: Record) -> None:
+        """Once a pseudonym has been seen, the prefilter can look for the address behind it."""
+        for part in self._masker.term(record.text[: 4 * limits.KIB]):
+            if isinstance(part, Mark) and part.address and part.tag in self._unknown_tags:
+                self._unknown_tags -= {part.tag}
+                self._addresses += (part,)
+
+    def _table(self, reader: Reader, block: Block, keys: KeyRanges) -> Table | None:
+        if self._wanted is None or block.end - block.start < self._job.settings.block_bytes // _LEAST_FOR_COLUMNS:
+            return None
+        if self._wanted and keys.ranges:
+            return None
+        if reader.dialect not in self._cutters:
+            self._cutters[reader.dialect] = Cutter(reader, self._wanted, self._job.filters, self._masker)
+        table = self._cutters[reader.dialect].cut(block)
+        is_quick = table and len(table.groups) + len(table.outside) + len(table.left) <= _MOST_PARSES_IN_ONE_STEP
+        return table if is_quick else None
+
+    def _add_groups(self, outcome: Outcome, reader: Reader, table: Table, index: int, summary: Summary) -> list[int]:
+        """Add the groups that pass to the fold or, for a fold that lists events, return their lines' offsets."""
+        fold, source = outcome.fold, outcome.piece.source
+        if len(self._stand_ins) > _MOST_STAND_INS:
+            self._stand_ins.clear()
+        wanted: list[int] = []
+        for is_inside, groups in ((True, table.groups), (False, table.outside)):
+            for key, rows, times, values in groups:
+                key = source.id, is_inside, key
+                known = self._stand_ins.get(key)
+                # The first of a kind in the file stands for it, in whatever order blocks come.
+                if known is None or known[0] > index:
+                    start, end = table.offsets[rows[0]], table.offsets[rows[0] + 1]
+                    record = next(reader.records(table.block.data, start, end, table.block.base))
+                    draft = reader.draft(record)
+                    event = (
+                        reader.event(draft, self._masker)
+                        if self._wanted and is_inside
+                        else Event(draft.time, draft.level, record.offset)
+                    )
+                    passes = is_inside and self._matcher.passes(event)
+                    digest = fold.digest(event, source, self._matcher) if passes and not fold.lists_events else None
+                    known = self._stand_ins[key] = index, event.level, passes, digest
+                _, level, passes, digest = known
+                summary.add(level, len(rows), times)
+                if passes and fold.lists_events:
+                    wanted += map(table.offsets.__getitem__, rows)
+                elif passes:
+                    fold.add(digest, level, index, len(rows), times, values)
+        return wanted
+
+
+def _left_over(reader: Reader, table: Table) -> Iterator[Record]:
+    block = table.block
+    for first, stop in table.left:
+        yield from reader.records(block.data, table.offsets[first], table.offsets[stop], block.base)

@@ -1,0 +1,97 @@
+"""An event's shape: its message with whatever looks like a value taken out."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from loglens.formats.structured import HOLE
+from loglens.masking import marks
+from loglens.model import Event
+
+VALUE = "0"  # stands for a token that varies. No other token holds a digit, so it cannot be confused with one.
+
+_BREAKS = r""" \t\n=,;:/\\()\[\]{}<>"'`|&?!*#"""
+_LONGEST_TEXT = 1000
+_MOST_TOKENS = 120
+_TO_VALUE = dict.fromkeys((*b"123456789@", *range(55296, 56320)), VALUE)
+_FROM_VALUE_ON = re.compile(rf"0[^{_BREAKS}]*+")
+_WORD = re.compile(rf"[^{_BREAKS}]++")
+_TOKEN = re.compile(rf"[^{_BREAKS}]++|[{_BREAKS}]++")
+_HAS_VALUE = re.compile("[0-9@]")
+_HEAD = re.compile(f"[{marks.HEADS}]")
+
+_V = f"[0{marks.HEADS}]"
+_START, _END = rf"(?<![^{_BREAKS}])", rf"(?![^{_BREAKS}])"
+_PATH = re.compile(rf"{_START}(?<![/\\])(?:[A-Za-z]{{1,12}}+:(?=[/\\])|\.{{1,2}}+|~)?(?>(?:[/\\]++[^{_BREAKS}]++)+)/?")
+_HEX_WORD = re.compile(rf"{_START}(?:[a-f]{{8,}}+|[A-F]{{8,}}+){_END}")
+_DAY_OR_MONTH = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_DATE_WORDS = re.compile(rf"{_START}(?:{_DAY_OR_MONTH},? ){{1,2}}(?={_V})")
+_UNIT = re.compile(rf"(?<={_V}) (?:[KMGT]i?B|kB|B|bytes|[mnu]?s){_END}")
+_RUN = re.compile(rf"{_V}(?>(?:[ ,:/]{{1,3}}+{_V})+)")
+_RUN_IN_SEGMENT = re.compile(rf"{_V}(?>(?:[,:]{{1,3}}+{_V})+)")
+_SPACES = re.compile(r"[ \t]{2,}+|\t")
+
+
+class Shape(NamedTuple):
+    tokens: tuple[str, ...]  # words and the breaks between them
+    is_given: bool = False  # by the logger, as a template: it is never merged with another
+    exception_type: str = ""
+    top_frame: str = ""
+    status: str = ""
+
+
+def outline(text: str) -> str:
+    """`text` with each token that holds a digit, an @ or a mark replaced by VALUE.
+
+    It works on many lines at once, and a line's shape depends only on its outline. An address is within
+    one such token, so masking one does not change the outline.
+    """
+    # A pattern that starts with one fixed character is searched fastest, so each side is cut in its own pass.
+    forward = _FROM_VALUE_ON.sub(VALUE, text.translate(_TO_VALUE))
+    return _FROM_VALUE_ON.sub(VALUE, forward[::-1])[::-1]
+
+
+def shape_of(event: Event) -> Shape:
+    exception = event.exception
+    kind = (
+        marks.bare(exception.get("type", "")[:200]),
+        marks.bare(exception.get("top_frame", "")[:300]),
+        event.status,
+    )
+    if event.template and HOLE.search(event.template):
+        return Shape((marks.bare(event.template[:_LONGEST_TEXT]),), True, *kind)
+    line = (event.template or event.message).partition("\n")[0]
+    return Shape(_tokens(outline(line)[:_LONGEST_TEXT], bool(event.status)), False, *kind)
+
+
+def shown_tokens(event: Event) -> tuple[str, ...]:
+    """The tokens of the event's shape, with a mark wherever one stood."""
+    if event.template and HOLE.search(event.template):
+        return (re.sub(f"[{marks.TAGS}]", "", event.template[:_LONGEST_TEXT]),)
+
+    def outlined(word: re.Match[str]) -> str:
+        head = _HEAD.search(word[0])
+        return head[0] if head else VALUE if _HAS_VALUE.search(word[0]) else word[0]
+
+    line = (event.template or event.message).partition("\n")[0]
+    return _tokens(_WORD.sub(outlined, line)[:_LONGEST_TEXT], bool(event.status))
+
+
+def is_word(token: str) -> bool:
+    return bool(_WORD.match(token))
+
+
+@lru_cache(maxsize=4096)
+def _tokens(text: str, is_request: bool) -> tuple[str, ...]:
+    text = _HEX_WORD.sub(VALUE, _SPACES.sub(" ", text).strip())
+    if is_request:  # its path is what tells it from others, and its query is all values
+        text = _RUN_IN_SEGMENT.sub(_one_value, re.sub(r"\?\S*+", "?0", text.partition(" HTTP/")[0]))
+    else:
+        text = _PATH.sub(_one_value, text)
+        text = _RUN.sub(_one_value, _UNIT.sub("", _DATE_WORDS.sub("", text)))
+    return tuple(_TOKEN.findall(text)[:_MOST_TOKENS])
+
+
+def _one_value(run: re.Match[str]) -> str:
+    head = _HEAD.search(run[0])
+    return head[0] if head else VALUE

@@ -1,0 +1,62 @@
+"""Continuation tokens: signed names for state that stays in this process's memory."""
+
+import hmac
+import pickle
+import secrets
+import threading
+import time
+from collections import OrderedDict
+
+from loglens import limits
+from loglens.errors import Refusal
+from loglens.signing import sign
+
+_AGAIN = "call again without continuation_token"
+_NAME, _EXPIRY, _QUERY, _SIGNATURE = 8, 7, 6, 20
+LENGTH = 1 + _NAME + _EXPIRY + _QUERY + _SIGNATURE
+
+
+class Tokens:
+    """State is kept pickled: that bounds its size, and a token that is sent twice gives the same answer."""
+
+    def __init__(self, key: bytes) -> None:
+        self._key = key
+        self._started = time.monotonic()
+        self._states: OrderedDict[str, tuple[int, bytes]] = OrderedDict()
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def issue(self, query: object, state: object) -> str:
+        """`query` is all that the token is bound to: the tool, its arguments and the masking mode."""
+        name, expiry = secrets.token_hex(_NAME // 2), self._now() + limits.TOKEN_SECONDS
+        frozen = pickle.dumps(state)
+        with self._lock:
+            self._states[name] = expiry, frozen
+            self._size += len(frozen)
+            while len(self._states) > 1 and (
+                self._size > limits.TOKEN_STATE_BYTES or next(iter(self._states.values()))[0] < self._now()
+            ):
+                self._size -= len(self._states.popitem(last=False)[1][1])
+        body = f"t{name}{expiry:0{_EXPIRY}x}{sign(self._key, _QUERY, 'query', query)}"
+        return body + sign(self._key, _SIGNATURE, "token", body)
+
+    def redeem(self, query: object, token: str) -> object:
+        body, signature = token[:-_SIGNATURE], token[-_SIGNATURE:]
+        if not hmac.compare_digest(signature.encode(), sign(self._key, _SIGNATURE, "token", body).encode()):
+            raise Refusal("continuation_token was altered, or is from before the server restarted", _AGAIN)
+        name, expiry = body[1 : 1 + _NAME], int(body[1 + _NAME : -_QUERY], 16)
+        if body[-_QUERY:] != sign(self._key, _QUERY, "query", query):
+            raise Refusal(
+                "continuation_token belongs to another query",
+                "send it with the same tool and arguments, or leave it out",
+            )
+        if expiry < self._now():
+            raise Refusal(f"continuation_token expired after {limits.TOKEN_SECONDS // 60} minutes", _AGAIN)
+        with self._lock:
+            kept = self._states.get(name)
+        if kept is None:
+            raise Refusal("continuation_token was evicted to make room for newer ones", _AGAIN)
+        return pickle.loads(kept[1])
+
+    def _now(self) -> int:
+        return int(time.monotonic() - self._started)

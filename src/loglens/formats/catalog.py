@@ -1,0 +1,246 @@
+"""The named text formats. To add one, add an entry here: its samples are its tests.
+
+A sample maps a line to its time (read in UTC, written by the end of 2026), level, logger and message.
+The first entry that matches a line wins, so narrow formats come before wide ones.
+"""
+
+import re
+
+from loglens.formats.levels import ANY_CASE, SET_OFF, UPPER_CASE, WORD_END
+from loglens.formats.lines import LineFormat
+from loglens.formats.pairs import KEY, QUOTED
+from loglens.formats.times import stamp_pattern
+from loglens.model import DEBUG, INFO, WARNING
+
+MESSAGE = r"(?P<message>.*+)"
+NAME = r"[A-Za-z_][\w.$/@<>-]{0,200}+(?>(?:::?[\w.$<>]{1,100}+){0,8})"
+BRACKETED = r"(?>(?:[^\[\]\n]{1,200}+|\[[^\]\n]{0,200}+\]){0,8})"  # what stands between square brackets
+_LEVEL = rf"(?P<level>{UPPER_CASE}){WORD_END}"
+_LOGGER = rf"(?P<logger>{NAME})"
+_THREAD = rf"\[ *+(?P<thread>{BRACKETED})\]"
+_WORD = r"[^ \n]{1,512}+"
+_PAIR = rf'{KEY}=(?:"{QUOTED}"|[^ \n]*+) ++'
+_NOON = "2026-09-01T12:00:00.000Z"
+
+
+def time_group(*shapes: str) -> str:
+    return f"(?P<time>{stamp_pattern(*shapes)})"
+
+
+def _logfmt_value(keys: str, group: str, start: str = "") -> str:
+    """Looks ahead for the first pair with one of these keys, wherever it stands."""
+    value = rf'"?(?P<{group}>(?<="){QUOTED}|[^ \n]*+)'
+    key = rf'(?:{keys})=(?="?{start})'
+    return rf"(?=(?>(?:(?!{key}){_PAIR})*)(?:{key}{value})?)"
+
+
+_ISO = time_group("iso")
+_SYSLOG_TAG = r"(?:(?P<logger>[^\s\[\]:]{1,128}+(?>(?: [A-Z0-9][^\s\[\]:]{0,40}+){0,3}))(?:\[(?P<pid>\d++)\])?:(?: |$))"
+_SYSLOG_MESSAGE = rf"(?=(?:{SET_OFF})?){MESSAGE}"
+
+FORMATS = (
+    LineFormat(
+        "herald-text",
+        rf"\[{_ISO} (?P<level>[A-Za-z]{{1,16}}+):(?P<rank>\d++)\] (?:(?P<logger>[^\s:]{{0,200}}+): ?)?{MESSAGE}",
+        scale="RANK",
+        samples={
+            "[2026-09-01T14:00:00.000+02:00 ERR:4] Mill.Db: link lost Tries=3": (_NOON, "error", "Mill.Db", "link lost Tries=3"),
+            "[2026-09-01T12:00:00.000+00:00 AUD:3] Mill: door opened": (_NOON, "warning", "Mill", "door opened"),
+        },
+    ),
+    LineFormat(
+        "access",
+        rf"(?:(?P<vhost>[^ \n:]{{1,255}}+:\d++) )?(?P<client>{_WORD}(?>(?:(?<=,) {_WORD}){{0,8}})) {_WORD} (?P<user>{_WORD}) "
+        rf'\[{time_group("day first", "iso")}\] "(?=(?:(?P<method>[A-Z]{{1,20}}+) (?P<path>[^ ?"\n]*+))?)(?P<message>{QUOTED})" '
+        rf'(?P<status>\d\d\d) (?P<bytes>\d++|-)(?: "(?P<referer>{QUOTED})" "(?P<user_agent>{QUOTED})")?(?P<extra>.*+)',
+        is_access_log=True,
+        is_one_line=True,
+        samples={
+            '192.0.2.7 - ann [01/Sep/2026:07:00:00 -0500] "GET /a?b=1 HTTP/1.1" 503 12 "-" "curl/8"': (_NOON, "error", "", "GET /a?b=1 HTTP/1.1"),
+            'mill.example:443 ::1 - - [01/Sep/2026:12:00:00 +0000] "-" 408 -': (_NOON, "warning", "", "-"),
+        },
+    ),
+    LineFormat(
+        "nginx-error",
+        rf"{_ISO} \[(?P<level>[a-z]++)\] (?P<pid>\d++)#(?P<tid>\d++): (?:\*(?P<connection>\d++) )?{MESSAGE}",
+        samples={"2026/09/01 12:00:00 [crit] 31#31: *7 no upstream": (_NOON, "fatal", "", "no upstream")},
+    ),
+    LineFormat(
+        "apache-error",
+        rf"\[{time_group('month first')}\] \[(?:(?P<logger>\w*+):)?(?P<level>[a-z]++\d?)\] "
+        rf"(?:\[pid (?P<pid>\d++)(?::tid (?P<tid>\d++))?\] )?(?:\[client (?P<client>{BRACKETED})\] )?{MESSAGE}",
+        samples={
+            "[Tue Sep 01 12:00:00.000000 2026] [ssl:warn] [pid 8:tid 9] weak key": (_NOON, "warning", "ssl", "weak key"),
+            "[Tue Sep 01 12:00:00 2026] [notice] resuming": (_NOON, "info", "", "resuming"),
+        },
+    ),
+    LineFormat(
+        "postgresql",
+        rf"{_ISO} \[(?P<pid>\d++)(?:-\d++)?\]:? (?P<session>[^\n]{{0,200}}?)"
+        r"(?=(?P<level>[A-Z]{3,9}+\d?):  )(?:(?:DEBUG\d|LOG|INFO|NOTICE|WARNING|ERROR|FATAL|PANIC):  |(?=DETAIL|HINT|"
+        rf"STATEMENT|CONTEXT|QUERY|LOCATION)){MESSAGE}",
+        spellings=tuple((word, INFO) for word in ("DETAIL", "HINT", "STATEMENT", "CONTEXT", "QUERY", "LOCATION")),
+        samples={
+            "2026-09-01 14:00:00.000 CEST [41] ann@mill ERROR:  deadlock detected": (_NOON, "error", "", "deadlock detected"),
+            "2026-09-01 09:00:00.000 -03 [41] HINT:  See the log.": (_NOON, "info", "", "HINT:  See the log."),
+        },
+    ),
+    LineFormat(
+        "mysql",
+        rf"{_ISO} ++(?P<thread>\d++) \[(?P<level>System|Note|Warning|ERROR|Error)\] "
+        rf"(?:\[(?P<code>MY-\d++)\] \[(?P<logger>\w++)\] )?{MESSAGE}",
+        samples={"2026-09-01T12:00:00.000000Z 0 [System] [MY-010931] [Server] ready": (_NOON, "info", "Server", "ready")},
+    ),
+    LineFormat(
+        "redis",
+        rf"(?P<pid>\d++):(?P<role>[XCSM]) {time_group('day first')} (?P<level>[.*#-]) {MESSAGE}",
+        spellings=((".", DEBUG), ("-", DEBUG), ("*", INFO), ("#", WARNING)),
+        samples={"7:M 01 Sep 2026 12:00:00.000 # Memory is low": (_NOON, "warning", "", "Memory is low")},
+    ),
+    LineFormat(
+        "rails",
+        rf"[DIWEFA], \[{_ISO} #(?P<pid>\d++)\] ++(?P<level>[A-Z]++) -- (?P<logger>[^:\n]{{0,200}}+): ?{MESSAGE}",
+        samples={"E, [2026-09-01T12:00:00.000000 #52] ERROR -- mill: jammed": (_NOON, "error", "mill", "jammed")},
+    ),
+    LineFormat(
+        "rails-development",
+        rf'(?P<message>Started [A-Z]++ "[^"\n]*+" for {_WORD}) at {_ISO}',
+        samples={'Started GET "/" for web at 2026-09-01 12:00:00 +0000': (_NOON, "unknown", "", 'Started GET "/" for web')},
+    ),
+    LineFormat(
+        "laravel",
+        rf"\[{_ISO}\] (?P<logger>[\w-]{{1,64}}+)\.{_LEVEL}: {MESSAGE}",
+        samples={"[2026-09-01 12:00:00] production.ERROR: jammed": (_NOON, "error", "production", "jammed")},
+    ),
+    LineFormat(
+        "glog",
+        rf"(?P<level>[IWEF]){time_group('compact', 'no year')} ++(?P<thread>\d++) (?P<logger>[^ :\n]++):(?P<line>\d++)\] ?{MESSAGE}",
+        samples={
+            "W0901 12:00:00.000000    17 mill.go:88] slow": (_NOON, "warning", "mill.go", "slow"),
+            "E20260901 12:00:00.000000 17 mill.cc:9] jammed": (_NOON, "error", "mill.cc", "jammed"),
+        },
+    ),
+    LineFormat(
+        "logcat",
+        rf"{time_group('no year', 'iso')} ++(?P<pid>\d++) ++(?P<tid>\d++) (?P<level>[VDIWEFA]) (?P<logger>[^:\n]{{0,200}}+): ?{MESSAGE}",
+        samples={"09-01 12:00:00.000   412   430 W Mill    : slow": (_NOON, "warning", "Mill", "slow")},
+    ),
+    LineFormat(
+        "logcat-time",
+        rf"(?:{time_group('no year')} )?(?P<level>[VDIWEFA])/(?P<logger>[^(\n]{{1,200}}+)\( *+(?P<pid>\d++)\): {MESSAGE}",
+        samples={"09-01 12:00:00.000 E/Mill(  412): jammed": (_NOON, "error", "Mill", "jammed")},
+    ),
+    LineFormat(
+        "spring-boot",
+        rf"{_ISO} ++{_LEVEL} (?:\[(?P<trace>[^\]\n]{{0,200}}+)\] )?(?P<pid>\d++) --- (?:\[(?P<application>[^\]\n]{{0,200}}+)\] (?=\[))?"
+        rf"{_THREAD} (?:\[[^\]\n]{{0,200}}+\] )?(?P<logger>{_WORD}) ++: ?{MESSAGE}",
+        samples={"2026-09-01T12:00:00.000Z  WARN 7 --- [mill] [   main] c.m.Wheel    : slow": (_NOON, "warning", "c.m.Wheel", "slow")},
+    ),
+    LineFormat(
+        "log4j",
+        rf"{_ISO} ++{_LEVEL} ++{_THREAD} {_LOGGER} *+[:-] {MESSAGE}",
+        samples={"2026-09-01 12:00:00,000 WARN  [pool 1] mill.Wheel - slow": (_NOON, "warning", "mill.Wheel", "slow")},
+    ),
+    LineFormat(
+        "logback",
+        rf"{time_group('iso', 'no date')} {_THREAD} {_LEVEL} ++{_LOGGER} ++--? {MESSAGE}",
+        samples={"2026-09-01 12:00:00.000 [main] INFO  mill.Wheel - ERROR is a word": (_NOON, "info", "mill.Wheel", "ERROR is a word")},
+    ),
+    LineFormat(
+        "python",
+        rf"{_ISO} - (?P<logger>{_WORD}) - {_LEVEL} - {MESSAGE}",
+        samples={"2026-09-01 12:00:00,000 - mill.wheel - CRITICAL - jammed": (_NOON, "fatal", "mill.wheel", "jammed")},
+    ),
+    LineFormat(
+        "python-basic",
+        rf"(?P<level>DEBUG|INFO|WARNING|ERROR|CRITICAL):(?P<logger>[\w.-]{{1,200}}+):{MESSAGE}",
+        samples={"WARNING:root:slow": (None, "warning", "root", "slow")},
+    ),
+    LineFormat(
+        "loguru",
+        rf"{_ISO} \| (?P<level>[A-Z]++) *+\| (?P<logger>[^ :\n]++):(?P<function>[^ :\n]++):(?P<line>\d++) - {MESSAGE}",
+        samples={"2026-09-01 12:00:00.000 | SUCCESS  | mill:grind:7 - done": (_NOON, "info", "mill", "done")},
+    ),
+    LineFormat(
+        "serilog",
+        rf"\[?{time_group('iso', 'no date')} \[?(?P<level>VRB|DBG|INF|WRN|ERR|FTL)\] {MESSAGE}",
+        samples={
+            "2026-09-01 14:00:00.000 +02:00 [WRN] slow": (_NOON, "warning", "", "slow"),
+            "[12:00:00 FTL] jammed": ("2026-12-31T12:00:00.000Z", "fatal", "", "jammed"),
+        },
+    ),
+    LineFormat(
+        "dotnet-console",
+        rf"(?:{time_group('iso', 'no date')} ?)?(?P<level>trce|dbug|info|warn|fail|crit): (?P<logger>[^\s\[]++)\[(?P<event_id>-?\d++)\] ?{MESSAGE}",
+        samples={"fail: Mill.Wheel[13]\n      jammed": (None, "error", "Mill.Wheel", "jammed")},
+    ),
+    LineFormat(
+        "syslog-5424",
+        rf"<(?P<rank>\d{{1,3}})>1 (?:{_ISO}|-) (?P<host>{_WORD}) (?P<logger>{_WORD}) (?P<pid>{_WORD}) (?P<msgid>{_WORD}) "
+        rf'(?:-|(?P<data>(?>(?:\[(?>(?:[^\]"\n]++|"{QUOTED}")*)\])+))) ?\ufeff?{MESSAGE}',
+        scale="syslog_priority",
+        is_one_line=True,
+        samples={'<27>1 2026-09-01T12:00:00Z web mill 7 - [at@1 bin="4"] jammed': (_NOON, "error", "mill", "jammed")},
+    ),
+    LineFormat(
+        "syslog",
+        rf"(?:<(?P<rank>\d{{1,3}})>)?(?=[A-Z][a-z][a-z] [ \d]?\d \d\d:|[\d-]{{10}}T){time_group('month first', 'iso')} "
+        rf"(?!{ANY_CASE}{WORD_END}|[A-Z] )(?P<host>[A-Za-z0-9][\w.-]{{0,255}}+) ++(?!{UPPER_CASE}{WORD_END})"
+        rf"{_SYSLOG_TAG}{_SYSLOG_MESSAGE}",
+        scale="syslog_priority",
+        is_one_line=True,
+        samples={
+            "Sep  1 12:00:00 web sshd[7]: session opened": (_NOON, "unknown", "sshd", "session opened"),
+            "<28>Sep  1 12:00:00 web mill: slow": (_NOON, "warning", "mill", "slow"),
+            "2026-09-01T12:00:00.000000+00:00 web sshd[7]: error: no key": (_NOON, "error", "sshd", "error: no key"),
+        },
+    ),
+    LineFormat(
+        "logfmt",
+        rf"(?=(?:{_PAIR}){{0,32}}?(?:time|ts|t|timestamp|level|lvl|severity|at|msg|message)=)(?={_PAIR}{KEY}=)"
+        + _logfmt_value("time|ts|t|timestamp", "time", r"(?:\d{4}[-/]|\d{10}|[A-Z][a-z]{2} |\d\d[/:.]\d\d[/:.])")
+        + _logfmt_value(f"level|lvl|severity|at(?==(?:{ANY_CASE}) )", "level")
+        + _logfmt_value("logger", "logger")
+        + _logfmt_value("msg|message", "message"),
+        is_logfmt=True,
+        is_one_line=True,
+        samples={
+            'bin=4 level=warn ts=2026-09-01T12:00:00Z logger=mill msg="a \\"slow\\" turn" level=9': (_NOON, "warning", "mill", 'a "slow" turn'),
+        },
+    ),
+)  # fmt: skip
+
+# Tried after a file's own formats, so that a stray line from another writer still begins an event.
+ANY_TIME = LineFormat(
+    "text",
+    rf"\[?{time_group('iso', 'day first', 'month first')}\]?[ \t|:,-]*+(?:{SET_OFF}[ \t|:-]*+)?{MESSAGE}",
+)
+LEVEL_FIRST = LineFormat("text", rf"{SET_OFF}[ \t|:-]*+{MESSAGE}")
+
+W3C_DIRECTIVES = ("#Software:", "#Version:", "#Date:", "#Fields:", "#Start-Date:", "#End-Date:", "#Remark:")
+
+
+def w3c(directive: str) -> LineFormat | None:
+    """The format that a `#Fields:` line of IIS or another W3C log declares. Its times are UTC."""
+    columns = directive.split()[1:]
+    if columns[:2] != ["date", "time"] or len(columns) > 100 or len(set(columns)) < len(columns):
+        return None
+    # The names go into events as they are, so nothing that could be a secret is taken for one.
+    if not all(re.fullmatch(r"(?:[csrx]{1,2}[-(]|time-)[A-Za-z()-]{1,40}", name) for name in columns[2:]):
+        return None
+    cells, names = [_ISO], []
+    for index, name in enumerate(columns[2:]):
+        cell = rf"(?P<f{index}>[^ \t\n]++)"
+        if name == "sc-status":
+            cell = rf"(?P<status>{cell})"
+        if name == "cs-method" and "cs-uri-stem" in columns[index + 3 : index + 4]:
+            cell = rf"(?=(?P<message>[^ \t\n]++[ \t][^ \t\n]++)){cell}"
+        cells.append(cell)
+        names.append((f"f{index}", name))
+    return LineFormat(
+        "w3c",
+        "[ \t]".join(cells) + " ?$",
+        field_names=tuple(names),
+        is_access_log="sc-status" in columns,
+        is_one_line=True,
+    )

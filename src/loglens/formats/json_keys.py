@@ -1,0 +1,91 @@
+"""What the keys of a JSON record mean. To support another logger, add its keys here, and a sample to the tests.
+
+Paths are lowercase and match keys in any case. `a.b` is a nested key or a dotted one. The first path
+of a role that holds a usable value wins; the others stay fields.
+"""
+
+from loglens.formats import levels
+
+TIME = (
+    "@t", "@timestamp", "timestamp", "time", "ts", "t", "t.$date", "record.time.timestamp", "__realtime_timestamp",
+    "datetime", "asctime", "timemillis", "time_iso8601", "time_local", "eventtime", "date", "created",
+)  # fmt: skip
+
+# With the scale that a number under each key is on.
+LEVEL: dict[str, levels.Scale] = {
+    "@l": levels.usual_scale,
+    "level_name": levels.usual_scale,
+    "levelname": levels.usual_scale,
+    "level": levels.usual_scale,
+    "log.level": levels.usual_scale,
+    "loglevel": levels.usual_scale,
+    "log_level": levels.usual_scale,
+    "lvl": levels.usual_scale,
+    "@level": levels.usual_scale,
+    "severitynumber": levels.OTEL,
+    "severity_number": levels.OTEL,
+    "severitytext": levels.OTEL,
+    "severity_text": levels.OTEL,
+    "severity": levels.severity_scale,
+    "record.level.name": levels.PYTHON,
+    "record.level.no": levels.PYTHON,
+    "levelno": levels.PYTHON,
+    "level_rank": levels.RANK,
+}
+# Keys too common to be a level unless the key that marks their logger is there too.
+LEVEL_WITH = {"priority": ("__realtime_timestamp", levels.SYSLOG), "s": ("ctx", levels.usual_scale)}
+INFO_UNLESS_STATED = "@t"  # Serilog's compact format leaves the usual level out
+
+# A record with no level, a status and one of these is a line of an access log.
+STATUS = ("status", "status_code", "statuscode")
+REQUEST = ("request", "request_uri", "uri", "url", "path", "request_method", "method")
+
+MESSAGE = (
+    "@m", "message", "msg", "renderedmessage", "@message", "fields.message", "record.message", "textpayload",
+    "jsonpayload.message", "jsonpayload.msg", "short_message", "body", "event", "log", "text",
+)  # fmt: skip
+TEMPLATE = ("@mt", "message_template", "messagetemplate", "state.{originalformat}")
+LOGGER = (
+    "logger", "logger_name", "loggername", "log.logger", "category", "sourcecontext", "properties.sourcecontext",
+    "record.name", "syslog_identifier", "logname", "channel",
+)  # fmt: skip
+LOGGER_WITH = {
+    "name": ("hostname", "levelname"),
+    "target": ("fields",),
+    "c": ("ctx",),
+    "_systemd_unit": ("__realtime_timestamp",),
+}
+
+_HOLDERS = ("exception", "err", "error", "record.exception", "context.exception")
+STACK = (
+    "@x", "exception", "stack", "stacktrace", "stack_trace", "exc_info", "traceback",
+    *(f"{holder}.{key}" for holder in _HOLDERS for key in ("stack", "stacktrace", "stack_trace")),
+)  # fmt: skip
+EXCEPTION_TYPE = (
+    "exc_type",
+    *(f"{holder}.{key}" for holder in _HOLDERS for key in ("type", "class", "exception_class", "kind", "name")),
+)
+EXCEPTION_MESSAGE = (
+    "exc_message",
+    *(f"{holder}.{key}" for holder in _HOLDERS for key in ("message", "exception_message", "value")),
+)
+
+# Objects whose members are the event's own fields.
+CARRIERS = ("fields", "properties", "state", "record.extra")
+
+# For list_sources: the first dialect whose keys a record has names the file's format.
+DIALECTS = {
+    "herald-json": {"level_rank", "time"},
+    "serilog-clef": {"@t"},
+    "serilog-json": {"messagetemplate", "timestamp"},
+    "dotnet-json": {"loglevel", "category"},
+    "journald": {"__realtime_timestamp"},
+    "mongodb": {"t", "s", "ctx"},
+    "loguru-json": {"record", "text"},
+    "ecs": {"@timestamp", "log.level"},
+    "logstash": {"@timestamp", "@version"},
+    "bunyan": {"v", "name", "hostname"},
+    "pino": {"pid", "hostname", "level", "time"},
+    "rust-tracing": {"fields", "target"},
+    "gcp": {"severity", "logname"},
+}

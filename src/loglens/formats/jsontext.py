@@ -1,0 +1,107 @@
+"""JSON as loggers write it, which is not always as the standard has it."""
+
+import json
+import math
+import re
+from typing import Any
+
+import orjson
+
+from loglens import limits
+from loglens.formats.text import COLOUR
+
+_ESCAPE = re.compile(
+    rf"\\(?:(?P<colour>u001[bB]{COLOUR})"
+    r"|(?P<sound>[\"\\/bfnrt]|u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u(?![dD][89a-fA-F])[0-9a-fA-F]{4})"
+    r"|(?P<surrogate>u[0-9a-fA-F]{4}))?"
+)
+_STRING_OR_BRACKET = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"?|([\[\]{}])', re.DOTALL)
+
+
+class Repeated(dict[str, Any]):
+    """An object in which a key came again. The first keeps the name; later ones are `name#2` and on."""
+
+
+def load_object(text: str) -> dict[str, Any] | None:
+    """The object that is all of `text`, or None."""
+    if _too_deep(text):
+        return None
+    try:
+        # orjson drops repeated keys and rounds huge integers in silence. If it writes the text back, it did not.
+        written = text.encode()
+        value = orjson.loads(written)
+        again = orjson.dumps(value)
+        exact = again == written or again.translate(None, b" ") == written.translate(None, b" ")
+        if exact and "\\u001b" not in text:
+            return value if isinstance(value, dict) else None
+    except ValueError:
+        pass
+    try:
+        value = _LENIENT.decode(_mend_escapes(text))
+    except ValueError:
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def unescape(quoted: str) -> str:
+    """The text of a string, given what stands between its quotes."""
+    if "\\" not in quoted:
+        return quoted
+    try:
+        return str(_LENIENT.decode(f'"{_mend_escapes(quoted)}"'))
+    except ValueError:
+        return quoted
+
+
+def as_text(value: Any) -> str:
+    """A string as it is, and anything else as JSON."""
+    if isinstance(value, str):
+        return value
+    return str(value) if type(value) is int else _WRITER.encode(value)
+
+
+def _too_deep(text: str) -> bool:
+    if len(text) < 2 * limits.JSON_DEPTH or text.count("{") + text.count("[") <= limits.JSON_DEPTH:
+        return False
+    depth = 0
+    for bracket in _STRING_OR_BRACKET.findall(text):
+        if bracket:
+            depth += 1 if bracket in "[{" else -1
+            if depth > limits.JSON_DEPTH:
+                return True
+    return False
+
+
+def _mend_escapes(text: str) -> str:
+    """Drop colour, keep a stray backslash as text, and let no lone surrogate in: marks are made of them."""
+
+    def mend(escape: re.Match[str]) -> str:
+        return {"colour": "", "sound": escape[0], "surrogate": "\ufffd", None: "\\\\"}[escape.lastgroup]
+
+    return _ESCAPE.sub(mend, text) if "\\" in text else text
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    plain = dict(pairs)
+    if len(plain) == len(pairs):
+        return plain
+    kept, seen = Repeated(), dict.fromkeys(plain, 0)
+    for key, value in pairs:
+        seen[key] += 1
+        kept[key if seen[key] == 1 else f"{key}#{seen[key]}"] = value
+    return kept
+
+
+def _float(text: str) -> float | str:
+    number = float(text)
+    return number if math.isfinite(number) else text
+
+
+def _integer(text: str) -> int | str:
+    return int(text) if len(text) <= 300 else text
+
+
+_LENIENT = json.JSONDecoder(
+    object_pairs_hook=_object, parse_float=_float, parse_int=_integer, parse_constant=str, strict=False
+)
+_WRITER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,93 @@
+"""The ways that logs spell a level."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import lru_cache
+
+from loglens.model import DEBUG, ERROR, FATAL, INFO, TRACE, UNKNOWN, WARNING
+
+Scale = Callable[[float], int]
+
+_SPELLINGS = {
+    TRACE: "trace trc trce verbose vrb finest finer silly",
+    DEBUG: "debug dbg dbug debu fine",
+    INFO: "info inf information informational notice note success config",
+    WARNING: "warning warn wrn warni",
+    ERROR: "error err erro eror fail severe exception",
+    FATAL: "fatal ftl fata critical crit crt alert emerg emergency panic dpanic",
+}
+# Words that are levels wherever a level may stand.
+WORDS = {word: level for level, words in _SPELLINGS.items() for word in words.split()}
+# Words that are levels only where the format says that one must stand.
+_DECLARED = WORDS | {"t": TRACE, "v": TRACE, "d": DEBUG, "i": INFO, "n": INFO, "w": WARNING, "e": ERROR}
+_DECLARED |= {"f": FATAL, "c": FATAL, "a": FATAL, "log": INFO, "system": INFO, "http": INFO}
+
+_LEADING_WORD = re.compile(r" {0,8}+([A-Za-z]{1,16}+)")  # "ERROR+2", "trace3" and "D1" have a suffix
+_NUMBER = re.compile(r"-?[0-9]{1,6}+(?:\.[0-9]{1,6}+)?")
+
+
+def _steps(*steps: tuple[float, int]) -> Scale:
+    """A scale on which each level begins at a number and lasts to the next."""
+    floors = [floor for floor, _ in steps]
+    levels = [UNKNOWN, *(level for _, level in steps)]
+    return lambda number: levels[bisect_right(floors, number)]
+
+
+SYSLOG = _steps((0, FATAL), (3, ERROR), (4, WARNING), (5, INFO), (7, DEBUG), (8, UNKNOWN))
+PINO = _steps((10, TRACE), (20, DEBUG), (30, INFO), (40, WARNING), (50, ERROR), (60, FATAL))
+PYTHON = _steps((1, TRACE), (10, DEBUG), (20, INFO), (30, WARNING), (40, ERROR), (50, FATAL))
+MONOLOG = _steps((100, DEBUG), (200, INFO), (300, WARNING), (400, ERROR), (500, FATAL), (601, UNKNOWN))
+GCP = _steps((100, DEBUG), (200, INFO), (400, WARNING), (500, ERROR), (600, FATAL), (801, UNKNOWN))
+OTEL = _steps((1, TRACE), (5, DEBUG), (9, INFO), (13, WARNING), (17, ERROR), (21, FATAL))
+RANK = _steps((0, TRACE), (1, DEBUG), (2, INFO), (3, WARNING), (4, ERROR), (5, FATAL))
+HTTP_STATUS = _steps((0, INFO), (400, WARNING), (500, ERROR), (600, INFO))
+
+
+def syslog_priority(number: float) -> int:
+    return SYSLOG(number % 8)
+
+
+def usual_scale(number: float) -> int:
+    """For a key that names no scale: the usual ones do not overlap."""
+    return SYSLOG(number) if number < 10 else PINO(number) if number < 100 else MONOLOG(number)
+
+
+def severity_scale(number: float) -> int:
+    return SYSLOG(number) if number < 8 else OTEL(number) if number < 25 else GCP(number)
+
+
+def level_of(value: object, scale: Scale = usual_scale) -> int:
+    """The level that a declared value names, or UNKNOWN."""
+    if isinstance(value, str):
+        return _spelled(value[:32], scale)
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return scale(value)
+    return UNKNOWN
+
+
+@lru_cache(maxsize=1024)
+def _spelled(text: str, scale: Scale) -> int:
+    if word := _LEADING_WORD.match(text):
+        return _DECLARED.get(word[1].lower(), UNKNOWN)
+    return scale(float(text)) if _NUMBER.fullmatch(text) else UNKNOWN
+
+
+def spellings_from(least: int) -> list[str]:
+    return [word for word, level in _DECLARED.items() if level >= least]
+
+
+def _any_of(words: list[str]) -> str:
+    return "(?:" + "|".join(sorted(words, key=len, reverse=True)) + ")"
+
+
+# Pieces for line formats. None captures.
+ANY_CASE = f"(?i:{_any_of(list(WORDS))})"
+_PLAIN_WORDS = [word for word in WORDS if word not in ("config", "success", "note", "exception", "fail")]
+UPPER_CASE = _any_of([word.upper() for word in _PLAIN_WORDS])
+WORD_END = r"(?![\w/=']|[.-]\w)"
+# Where nothing says that a level stands here, a word is one only if it is set off from the sentence.
+SET_OFF = (
+    rf"[\[<]?(?P<level>{UPPER_CASE}{WORD_END}|(?<=[\[<]){ANY_CASE}(?= *+[\]>])"
+    rf"|{_any_of([word for word in _PLAIN_WORDS if word != 'panic'])}(?=: ))(?: *+[\]>])?"
+)

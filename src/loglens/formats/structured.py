@@ -1,0 +1,271 @@
+"""A JSON record, and the event that it gives."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from loglens import limits
+from loglens.formats import json_keys, levels, traces
+from loglens.formats.jsontext import Repeated, as_text
+from loglens.formats.text import clean
+from loglens.formats.times import Clock
+from loglens.masking import Masker
+from loglens.model import INFO, MISSING, UNKNOWN, Event
+
+Object = dict[str, Any]
+Place = tuple[str, str]  # a record's own key, and the lowercase path below it
+
+HOLE = re.compile(r"\{\{|\}\}|\{[@$]?([\w.]{1,100}+)(?:[,:][^{}]{0,100}+)?\}")
+_MEMBER = re.compile(r'"([^"\\]{1,40}+)" {0,4}+: {0,4}+(?:"([^"\\]{0,64}+)"|([\d.]{1,32}+)(?= *+[,}]))')
+_ROLE_KEY_LENGTH = 64
+
+
+@dataclass(frozen=True)
+class JsonKeys:
+    """What a file's first lines add to the keys that every file shares."""
+
+    time: tuple[str, ...] = ()
+    level: tuple[str, ...] = ()
+    message: tuple[str, ...] = ()
+    renders: bool = False  # messages are composed from templates, so they are not in the file's bytes
+    is_journal: bool = False  # a message may be an array of byte values
+
+    @property
+    def level_scales(self) -> dict[str, levels.Scale]:
+        marked = {path: scale for path, (_, scale) in json_keys.LEVEL_WITH.items()}
+        return json_keys.LEVEL | marked | dict.fromkeys(self.level, levels.usual_scale)
+
+
+class Roles:
+    """Where a record with a given set of keys may hold each part of an event."""
+
+    def __init__(self, keys: Iterable[str], learned: JsonKeys) -> None:
+        self._keys: dict[str, str] = {}
+        for key in keys:
+            self._keys.setdefault(key.lower(), key)
+        scales = learned.level_scales
+        unmarked = [path for path, (marker, _) in json_keys.LEVEL_WITH.items() if marker not in self._keys]
+        marked_loggers = [path for path, markers in json_keys.LOGGER_WITH.items() if self._keys.keys() & markers]
+        self.time = self._places((*json_keys.TIME, *learned.time))
+        self.level = [
+            (place, scales[path]) for path in scales if path not in unmarked for place in self._places([path])
+        ]
+        self.default_level = INFO if json_keys.INFO_UNLESS_STATED in self._keys else UNKNOWN
+        self.request = self._places(json_keys.REQUEST)
+        self.status = self._places(json_keys.STATUS) if self.request else []
+        self.message = self._places((*json_keys.MESSAGE, *learned.message))
+        self.template = self._places(json_keys.TEMPLATE)
+        self.logger = self._places((*json_keys.LOGGER, *marked_loggers))
+        self.stack = self._places(json_keys.STACK)
+        self.exception_type = self._places(json_keys.EXCEPTION_TYPE)
+        self.exception_message = self._places(json_keys.EXCEPTION_MESSAGE)
+        self.carriers = self._places(json_keys.CARRIERS)
+        self.may_hold_bytes = learned.is_journal
+        self.is_herald = "level_rank" in self._keys or "message_template" in self._keys
+
+    def _places(self, paths: Iterable[str]) -> list[Place]:
+        places = []
+        for path in paths:
+            top, _, below = path.partition(".")
+            if path in self._keys:
+                places.append((self._keys[path], ""))
+            if below and top in self._keys:
+                places.append((self._keys[top], below))
+        return places
+
+
+@lru_cache(maxsize=512)
+def _roles(keys: tuple[str, ...], learned: JsonKeys) -> Roles:
+    return Roles(keys, learned)
+
+
+def roles_of(record: Object, learned: JsonKeys) -> Roles:
+    keys = tuple(record)
+    small = len(keys) <= 64 and sum(map(len, keys)) <= 2048
+    return _roles(keys, learned) if small else Roles(keys, learned)
+
+
+def peek(record: Object, place: Place) -> Any:
+    key, below = place
+    value = record.get(key, MISSING)
+    if not below:
+        return value
+    inner = _place_in(value, below)
+    return peek(value, inner) if inner else MISSING
+
+
+def _place_in(value: Any, path: str) -> Place | None:
+    if not isinstance(value, dict):
+        return None
+    top, _, below = path.partition(".")
+    for key in value:
+        if len(key) < _ROLE_KEY_LENGTH and key.lower() in (path, top):
+            return key, "" if key.lower() == path else below
+    return None
+
+
+def _remove(record: Object, place: Place) -> None:
+    key, below = place
+    if below and (inner := _place_in(record[key], below)):
+        _remove(record[key], inner)
+        if record[key]:
+            return
+    del record[key]
+    if isinstance(record, Repeated) and f"{key}#2" in record:
+        record[key] = record.pop(f"{key}#2")
+
+
+def _take_text(record: Object, places: list[Place]) -> str:
+    for place in places:
+        value = peek(record, place)
+        if value == "" or value is None:
+            _remove(record, place)
+        elif isinstance(value, str):
+            _remove(record, place)
+            return value
+    return ""
+
+
+def stamp_of(record: Object, roles: Roles, clock: Clock) -> tuple[Place, int] | None:
+    for place in roles.time:
+        if (time := clock.read(peek(record, place))) is not None:
+            return place, time
+    return None
+
+
+def take_header(record: Object, roles: Roles, clock: Clock) -> tuple[int | None, int, str]:
+    """Remove and return the time and the level, with the status if the level came from one."""
+    time = None
+    if stamp := stamp_of(record, roles, clock):
+        place, time = stamp
+        _remove(record, place)
+    for place, scale in roles.level:
+        if level := levels.level_of(peek(record, place), scale):
+            _remove(record, place)
+            return time, level, ""
+    for place in roles.status:
+        status = peek(record, place)
+        if isinstance(status, int | str) and re.fullmatch("[1-5][0-9][0-9]", str(status)):
+            return time, levels.HTTP_STATUS(int(status)), str(status)
+    return time, roles.default_level, ""
+
+
+def salvage_header(text: str, learned: JsonKeys, clock: Clock) -> tuple[int | None, int]:
+    """The time and level of a line that begins like a record but is not one, such as a torn line."""
+    time, level = None, UNKNOWN
+    for member in _MEMBER.finditer(text, 0, 2048):
+        key, value = member[1].lower(), member[2] or member[3]
+        if time is None and key in (*json_keys.TIME, *learned.time):
+            time = clock.read(value)
+        if not level and key in (*json_keys.LEVEL, *learned.level):
+            level = levels.level_of(value, learned.level_scales[key])
+    return time, level
+
+
+def fill(
+    event: Event,
+    record: Object,
+    roles: Roles,
+    renders: bool,
+    masker: Masker,
+    near_key: bool,
+    found: set[str] | None,
+) -> None:
+    """Give `event` the content of `record`, whose header has been taken. `found` gains what was hidden."""
+    exception = _take_exception(record, roles, renders)
+    message = _take_text(record, roles.message) or _journald_bytes(record, roles)
+    template = _take_text(record, roles.template)
+    logger = _take_text(record, roles.logger)
+    if roles.carriers:
+        record = _lift_carriers(record, roles)
+    if not message and event.status:
+        message = next((text for place in roles.request if isinstance(text := peek(record, place), str)), "")
+    if not message and template:
+        message = _render(template, record) if renders else template
+    parts = {"message": message, "logger": logger, "fields": record}
+    if template:
+        parts["template"] = template
+    if exception:
+        parts["exception"] = exception
+    masked = list(masker.tree(parts, near_key=near_key, rendered=bool(template), found=found).values())
+    # An operator's rule may have changed the keys, so the parts are told apart by position.
+    event.message, event.logger, event.fields = masked[:3]
+    event.template = masked[3] if template else ""
+    if exception:
+        stated = dict(zip(exception, masked[-1].values(), strict=True))
+        event.exception = traces.describe(stated.get("stack", "")) | stated
+    else:
+        event.message, event.exception = traces.split(event.message.rstrip("\n"))
+
+
+def _take_exception(record: Object, roles: Roles, renders: bool) -> dict[str, str]:
+    if roles.is_herald and isinstance(context := record.get("context"), dict):
+        for key, thrown in context.items():
+            if isinstance(thrown, dict) and "type" in thrown and thrown.keys() & {"stackTrace", "message"}:
+                return _take_herald_exception(record, key, renders)
+    if not (roles.stack or roles.exception_type):
+        return {}
+    stack, kind = _take_text(record, roles.stack), _take_text(record, roles.exception_type)
+    message = _take_text(record, roles.exception_message) if stack or kind else ""
+    if kind and not stack and "record" in record:  # loguru prints the trace only in its formatted text
+        stack = _take_text(record, [("text", "")])
+    if not (stack or kind) and isinstance(chain := record.get("exception"), list) and chain:
+        if isinstance(chain[0], dict):  # structlog's dict_tracebacks; the frames stay a field
+            kind, message = (as_text(chain[0].get(key, "")) for key in ("exc_type", "exc_value"))
+    return {key: text for key, text in (("type", kind), ("message", message), ("stack", stack)) if text}
+
+
+def _take_herald_exception(record: Object, key: str, renders: bool) -> dict[str, str]:
+    thrown = record["context"][key]
+    kind, message, stack = (_take_text(thrown, [(name, "")]) for name in ("type", "message", "stackTrace"))
+    inner = thrown.pop("inner", None) if renders or not thrown.get("inner") else None
+    while isinstance(inner, dict):
+        cause, said, frames = (as_text(inner.get(name) or "") for name in ("type", "message", "stackTrace"))
+        stack = f"{stack}\nCaused by: {cause}: {said}\n{frames}".strip("\n")
+        inner = inner.get("inner")
+    if not thrown:
+        del record["context"][key]
+    if not record["context"]:
+        del record["context"]
+    return {key: text for key, text in (("type", kind), ("message", message), ("stack", stack)) if text}
+
+
+def _journald_bytes(record: Object, roles: Roles) -> str:
+    """journald writes a message that holds control characters as an array of byte values."""
+    values = record.get("MESSAGE") if roles.may_hold_bytes else None
+    if not (isinstance(values, list) and all(type(value) is int and 0 <= value < 256 for value in values)):
+        return ""
+    del record["MESSAGE"]
+    return clean(bytes(values).decode(errors="replace"))
+
+
+def _lift_carriers(record: Object, roles: Roles) -> Object:
+    for place in roles.carriers:
+        carrier = peek(record, place)
+        if not isinstance(carrier, dict):
+            continue
+        if roles.is_herald:
+            carrier = {k: v["value"] if isinstance(v, dict) and "value" in v else v for k, v in carrier.items()}
+        _remove(record, place)
+        clashes = {key: value for key, value in carrier.items() if key in record}
+        record = carrier | record | ({place[0]: clashes} if clashes else {})
+    return record
+
+
+def _render(template: str, properties: Object) -> str:
+    """Fill a message template's holes. A value stands as it was logged: format specifiers are not applied."""
+    room = limits.EVENT_BYTES
+
+    def fill_hole(hole: re.Match[str]) -> str:
+        nonlocal room
+        if hole[1] is None:
+            return hole[0][0]
+        if hole[1] not in properties or room <= 0:
+            return hole[0]
+        text = as_text(properties[hole[1]])
+        room -= len(text)
+        return text
+
+    return HOLE.sub(fill_hole, template)

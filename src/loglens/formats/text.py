@@ -1,0 +1,21 @@
+"""Bytes to clean text: what is dropped from a line before anything reads it."""
+
+import re
+
+COLOUR = r"\[[0-9;:?]{0,40}+[A-Za-z]"  # what follows the escape character
+_COLOUR_CODE = re.compile("\x1b" + COLOUR)
+_LEADING_JUNK = re.compile(r"^[\ufeff\0]++", re.MULTILINE)
+_CARRIAGE_RETURNS = re.compile(r"(?<!\r)\r++$", re.MULTILINE)
+
+
+def clean(text: str) -> str:
+    """Drop colour codes, byte-order marks and carriage returns. Lines stay lines: none is added or lost."""
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub("", text)
+    if "\ufeff" in text or "\0" in text:
+        text = _LEADING_JUNK.sub("", text)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").rstrip("\r")
+        if "\r" in text:
+            text = _CARRIAGE_RETURNS.sub("", text)
+    return text

@@ -1,0 +1,304 @@
+"""The ways that logs write a time, and what is assumed where they leave something out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import cache, lru_cache
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from loglens.model import DAY, EPOCH, HOUR, MICROSECOND, SECOND
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_ABBREVIATIONS = {
+    name: hours
+    for hours, names in {
+        -10: "HST", -9: "AKST", -8: "PST AKDT", -7: "PDT MST", -6: "MDT CST", -5: "CDT EST", -4: "EDT AST",
+        -3.5: "NST", -3: "ADT BRT", -2.5: "NDT", 0: "UTC GMT WET", 1: "BST CET WEST MEZ", 2: "CEST EET SAST MESZ",
+        3: "EEST MSK IDT", 5: "PKT", 5.5: "IST", 7: "WIB", 8: "HKT SGT AWST", 9: "JST KST", 9.5: "ACST",
+        10: "AEST", 10.5: "ACDT", 11: "AEDT", 12: "NZST", 13: "NZDT",
+    }.items()
+    for name in names.split()
+}  # fmt: skip
+# Several zones go by each of these. The assumed zone decides if it uses the name; else the table does.
+_SHARED_ABBREVIATIONS = ("CST", "IST", "AST")
+
+_OFFSET = r"[+-](?:0\d|1[0-4])"
+_ZONE = (
+    rf"(?:(?: ?(?:UTC|GMT))? ?(?P<offset>Z(?![A-Za-z])|{_OFFSET}:?(?:00|30|45)(?!\d)|(?<! ){_OFFSET}(?![\d-])"
+    rf"|{_OFFSET}(?= \[))(?: [A-Z]{{3,4}}(?= m=))?| ?(?P<zone>{'|'.join(_ABBREVIATIONS)})(?!\w))?"
+)
+_YEAR = r"(?P<year>(?:19|2\d)\d\d)"
+_MONTH_NAME = rf"(?P<name>(?i:{'|'.join(_MONTHS)}))[a-z]{{0,6}}\.?"
+_WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?"
+_FRACTION = r"(?:(?P<point>[.,:])(?P<fraction>\d{1,9})(?![\d:]\d))?"
+_NOON = r"(?:[ \u202f]?(?P<noon>[AaPp])[Mm](?!\w))?"
+_CLOCK = rf"(?P<hour>\d\d?):(?P<minute>\d\d?):(?P<second>\d\d?){_FRACTION}{_NOON}"
+_LOOSE_CLOCK = rf"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d){_FRACTION})?{_NOON}"
+_PACKED_CLOCK = rf"(?P<hour>[0-2]\d):?(?P<minute>[0-5]\d):?(?P<second>[0-6]\d){_FRACTION}"
+_MONTH_DAY = r"(?P<month>0\d|1[0-2])(?P<day>[0-3]\d)"
+
+# The fullest shapes come first: the general reader prefers them when a line holds several.
+SHAPES = {
+    "iso": rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:[T_\t|-]|, ?| - | {{1,2}}){_LOOSE_CLOCK}{_ZONE}",
+    "day first": rf"{_WEEKDAY}(?P<day>\d\d?)[/ -]{_MONTH_NAME}[/ -](?P<year>\d\d(?:\d\d)?),?[: ]{_CLOCK}{_ZONE}",
+    "month first": (
+        rf"{_WEEKDAY}{_MONTH_NAME} {{1,2}}(?P<day>\d\d?),? (?:{_YEAR},? (?:@ )?)?{_CLOCK}{_ZONE}"
+        r"(?: (?P<late_year>(?:19|20)\d\d)(?![\w.-]))?"
+    ),
+    "year first": rf"{_YEAR}[ /-]{_MONTH_NAME}[ /-](?P<day>\d\d?) {_CLOCK}{_ZONE}",
+    "numeric": (
+        rf"(?P<first>\d\d?)(?P<separator>[/.-])(?P<middle>\d\d?)[/.-](?P<last>\d\d(?:\d\d)?)"
+        rf"(?:[T\t-]|, ?| - | {{1,2}}){_LOOSE_CLOCK}{_ZONE}"
+    ),
+    "compact": rf"{_YEAR}{_MONTH_DAY}[T _-]{_CLOCK}{_ZONE}",
+    "packed": rf"{_YEAR}{_MONTH_DAY}[T _-]?{_PACKED_CLOCK}{_ZONE}",
+    "short": rf"(?P<year>\d\d){_MONTH_DAY} {{1,2}}{_PACKED_CLOCK}",
+    "epoch": r"(?P<epoch>[12]\d{9}(?:\d{3}){0,3}(?:\.\d{1,9})?)",
+    "no year": rf"(?P<month>[01]\d)[-/.]?(?P<day>[0-3]\d) {_CLOCK}",
+    "no date": _CLOCK,
+}
+DATE_ORDERS = {"mdy": "month/day/year", "dmy": "day/month/year", "ymd": "year/month/day"}
+_EPOCH = re.compile(SHAPES["epoch"], re.ASCII)
+_FIXED_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:([.,])(\d{1,9}))?([ A-Z\d:+-]{0,10})", re.ASCII)
+_LATEST = 7_258_118_400 * SECOND  # the year 2200
+
+
+def stamp_pattern(*shapes: str) -> str:
+    """A pattern for times of these shapes that captures nothing."""
+    return "(?:" + re.sub(r"\(\?P<\w+>", "(?:", "|".join(SHAPES[shape] for shape in shapes)) + r")(?!\d)"
+
+
+@cache
+def _compiled(shape: str) -> re.Pattern[str]:
+    return re.compile(SHAPES[shape], re.ASCII)
+
+
+@lru_cache(maxsize=512)
+def _dissect(stamp: str) -> dict[str, str]:
+    for shape in SHAPES:
+        # " [" follows the stamp in the one kind of line that writes an offset as " +02".
+        found = _compiled(shape).match(stamp + " [")
+        if found and found.end() == len(stamp):
+            return {name: text for name, text in found.groupdict().items() if text}
+    return {}
+
+
+def _looks_iso(stamp: str) -> bool:
+    return len(stamp) >= 16 and stamp[4] == stamp[7] == "-" and stamp[13] == ":"
+
+
+@cache
+def zone_named(name: str) -> tzinfo:
+    """Raises KeyError, ValueError or OSError for a name that is no zone."""
+    if name.upper() in ("UTC", "Z"):
+        return UTC
+    if found := re.fullmatch(r"([+-])(\d\d):?(\d\d)?", name):
+        offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
+        return timezone(-offset if found[1] == "-" else offset)
+    return ZoneInfo(name)
+
+
+def from_epoch(number: float) -> int | None:
+    """Seconds, milliseconds, microseconds or nanoseconds, whichever gives a date from 1973 to 2200."""
+    if not 1e8 <= number < 1e19:
+        return None
+    if number >= 1e17:
+        time = int(number // 1000)
+    else:
+        time = round(number * (SECOND if number < 1e11 else 1000 if number < 1e14 else 1))
+    return time if time < _LATEST else None
+
+
+def skeleton(stamp: str) -> str | None:
+    """A pattern for the stamps written just like this one, if they sort as their times do."""
+    if _EPOCH.fullmatch(stamp):
+        return rf"[12]\d{{{len(stamp.partition('.')[0]) - 1}}}(?:\.\d{{1,9}})?"
+    if not (found := _FIXED_ISO.fullmatch(stamp)):
+        return None
+    separator, point, fraction, zone = found.groups("")
+    digits = re.escape(point) + r"\d" * len(fraction)
+    return rf"\d\d\d\d-\d\d-\d\d{separator}\d\d:[0-5]\d:[0-5]\d{digits}{re.escape(zone)}"
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Reads the times of one file."""
+
+    zone: str | None = None  # of times that name none; None is the machine's
+    written_by: int = 0  # no line is later than this, which gives the year or the day where a line has none
+    order: str = "mdy"
+    zoned_only: bool = False  # read a time that names no zone as no time: the line's wrapper knows better
+
+    def read(self, value: object) -> int | None:
+        if isinstance(value, str):
+            if _looks_iso(value):
+                try:
+                    return self.instant(datetime.fromisoformat(value))
+                except ValueError:
+                    pass
+            if len(value) > 64:
+                return None
+            if _EPOCH.fullmatch(value):
+                return from_epoch(float(value) if "." in value else int(value))
+            # Many lines share a second, so it is read once.
+            second, _, fraction = value.rpartition(".")
+            if second[-6::3] == "::" and fraction.isascii() and fraction.isdigit():
+                time = _read_shaped(self, second)
+                return None if time is None else time + int(fraction[:6].ljust(6, "0"))
+            return _read_shaped(self, value.strip())
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            return from_epoch(value)
+        return None
+
+    def instant(self, moment: datetime) -> int | None:
+        if not 1970 <= moment.year < 2200:  # such as the zero time of Go and .NET
+            return None
+        if moment.tzinfo is None:
+            if self.zoned_only:
+                return None
+            moment = self.localize(moment)
+        return (moment - EPOCH) // MICROSECOND
+
+    def localize(self, moment: datetime) -> datetime:
+        """An hour that the clocks repeat is read as its first pass."""
+        if self.zone:
+            return moment.replace(tzinfo=zone_named(self.zone))
+        # Windows has no local time for the first days of 1970.
+        probe = max(moment, datetime(1970, 1, 3))
+        return moment.replace(
+            tzinfo=timezone(probe - datetime.fromtimestamp(probe.timestamp(), UTC).replace(tzinfo=None))
+        )
+
+    def wall_time(self, time: int) -> datetime:
+        zone = zone_named(self.zone) if self.zone else None
+        return (EPOCH + max(time, 2 * DAY) * MICROSECOND).astimezone(zone)
+
+    def turns_back(self, first: int, last: int) -> bool:
+        """Whether the zone's clocks are put back between two times, or within an hour of them."""
+        probes = [*range(first - HOUR, min(last, first + 400 * DAY), 7 * DAY), last + HOUR]
+        offsets = [self.wall_time(time).utcoffset() or timedelta() for time in probes]
+        return offsets != sorted(offsets)
+
+    def in_order(self, stamps: Sequence[str], *, uniform: bool) -> Sequence[int] | None:
+        """The stamps' times, sorted, or None if some stamp is not a time.
+
+        `uniform` says that all the stamps match one `skeleton`.
+        """
+        if not uniform and len(stamps) > 8 and (shared := skeleton(stamps[0])):
+            uniform = bool(re.fullmatch(f"(?>(?:{shared}\n)*)", "\n".join(stamps) + "\n", re.ASCII))
+        if uniform:
+            ordered = sorted(stamps)
+            # Within one hour of one zone, times sort as their stamps do, and are real if the ends are.
+            hour = 13 if _looks_iso(ordered[0]) else 6
+            if ordered[0][:hour] == ordered[-1][:hour] and self.read(ordered[0]) is not None:
+                return _LazyTimes(ordered, self)
+        read = {stamp: self.read(stamp) for stamp in set(stamps)}
+        times: list[Any] = list(map(read.__getitem__, stamps))
+        return None if None in read.values() else sorted(times)
+
+    def assumptions(self, stamp: object) -> set[str]:
+        """What reading this stamp takes for granted: "zone", "year", "date", or a shared abbreviation."""
+        if not isinstance(stamp, str) or len(stamp) > 64:
+            return set()
+        parts = _dissect(stamp.strip())
+        if "hour" not in parts:
+            return set()
+        assumed = set()
+        if parts.get("zone") in _SHARED_ABBREVIATIONS:
+            assumed.add("abbreviation")
+        if not parts.keys() & {"offset", "zone"}:
+            assumed.add("zone")
+        if not parts.keys() & {"year", "late_year", "last"}:
+            assumed.add("year" if "day" in parts else "date")
+        return set() if self.zoned_only and "zone" in assumed else assumed
+
+
+class _LazyTimes(Sequence[int]):
+    """Sorted stamps, each read only if it is asked for: a count needs two, and a histogram a few more."""
+
+    def __init__(self, stamps: list[str], clock: Clock) -> None:
+        self._stamps, self._clock = stamps, clock
+
+    def __len__(self) -> int:
+        return len(self._stamps)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._clock.read(self._stamps[index])
+
+
+@lru_cache(maxsize=4096)
+def _read_shaped(clock: Clock, stamp: str) -> int | None:
+    parts = _dissect(stamp)
+    if "hour" not in parts:
+        return None
+    dated = bool(parts.keys() & {"year", "late_year", "last"})
+    for date in _dates(clock, parts):
+        try:
+            time = clock.instant(_moment(clock, parts, *date))
+        except ValueError:  # no such day, at least in this year
+            continue
+        if dated or time is None or time <= clock.written_by:
+            return time
+    return None
+
+
+def _dates(clock: Clock, parts: dict[str, str]) -> list[tuple[int, int, int]]:
+    """The days that a stamp may name, latest first."""
+    if "last" in parts:
+        named = dict(zip(clock.order, (parts["first"], parts["middle"], parts["last"]), strict=True))
+        return [(_full_year(named["y"]), int(named["m"]), int(named["d"]))]
+    latest = clock.wall_time(clock.written_by)
+    if "day" not in parts:
+        return [(day.year, day.month, day.day) for day in (latest, latest - timedelta(days=1))]
+    month = _MONTHS.index(parts["name"].lower()) + 1 if "name" in parts else int(parts["month"])
+    year = parts.get("year") or parts.get("late_year")
+    years = [_full_year(year)] if year else range(latest.year, latest.year - 9, -1)  # 29 February is rare
+    return [(year, month, int(parts["day"])) for year in years]
+
+
+def _full_year(text: str) -> int:
+    year = int(text)
+    return year if len(text) > 2 else year + (2000 if year < 70 else 1900)
+
+
+def _moment(clock: Clock, parts: dict[str, str], year: int, month: int, day: int) -> datetime:
+    hour = int(parts["hour"])
+    if "noon" in parts:
+        hour = hour % 12 + (12 if parts["noon"] in "Pp" else 0)
+    fraction = parts.get("fraction", "")
+    if parts.get("point") == ":":  # a count of milliseconds, which some writers do not pad
+        fraction = fraction.rjust(3, "0")
+    second = min(int(parts.get("second", 0)), 59)  # a leap second
+    moment = datetime(year, month, day, hour, int(parts["minute"]), second, int(fraction[:6].ljust(6, "0")))
+    if "offset" in parts:
+        return moment.replace(tzinfo=zone_named(parts["offset"]))
+    if name := parts.get("zone"):
+        if name in _SHARED_ABBREVIATIONS and 1970 < year < 2200:
+            local = clock.localize(moment)
+            if clock.wall_time((local - EPOCH) // MICROSECOND).tzname() == name:
+                return local
+        return moment.replace(tzinfo=timezone(timedelta(hours=_ABBREVIATIONS[name])))
+    return moment
+
+
+def date_order(clock: Clock, stamps: Sequence[object]) -> tuple[str, bool]:
+    """How a file orders dates such as 03/04/26, and whether another order would fit too."""
+    numeric = [s for s in stamps if isinstance(s, str) and len(s) <= 64 and not _looks_iso(s) and "last" in _dissect(s)]
+    if not numeric:
+        return "mdy", False
+    parts = _dissect(numeric[0])
+    usual = ["mdy", "dmy"] if parts["separator"] == "/" else ["dmy", "mdy"]
+    fits = []
+    for rank, order in enumerate(usual + ["ymd"] * (len(parts["last"]) == 2)):
+        times = [Clock(clock.zone, clock.written_by, order).read(stamp) for stamp in numeric]
+        read = [time for time in times if time is not None] or [0]
+        unread = times.count(None)
+        # Days follow each other more closely than months do, and a file ends near its last change.
+        ends_on_time = abs(clock.written_by - max(read)) < 4 * DAY
+        future = max(read) > clock.written_by
+        fits.append((unread, (max(read) - min(read)) // DAY, not ends_on_time, future, rank, order, tuple(read)))
+    fits.sort()
+    best, rivals = fits[0], fits[1:]
+    return best[5], any(rival[0] == best[0] and rival[6] != best[6] for rival in rivals)

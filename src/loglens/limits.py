@@ -1,0 +1,44 @@
+"""Every cap in one place. docs/reference.md lists them for users."""
+
+KIB = 1 << 10
+MIB = 1 << 20
+GIB = 1 << 30
+
+# Reading
+LINE_BYTES = MIB
+EVENT_BYTES = 256 * KIB  # lines are joined into one event up to this size
+BLOCK_BYTES = MIB  # at most LINE_BYTES, so that an over-long line always crosses a block's edge
+JSON_DEPTH = 64
+ROOT_BYTES = 50 * GIB
+FILES = 100_000
+# An archive is read while its output stays under FLOOR + RATIO x its input. Logs shrink 5 to 50 times.
+INFLATION_FLOOR = 32 * MIB
+INFLATION_RATIO = 200
+INFLATION_PER_LINE = 64  # a line costs time however short it is, so each counts as this many bytes more
+
+# Arguments
+REQUEST_BYTES = 4 * MIB
+TERM_CHARACTERS = 4096
+CLAUSES = 16
+GROUP_BY = 3
+
+# Results
+ROWS = 1000
+RESULT_BYTES = MIB
+DEFAULT_RESULT_BYTES = 16 * KIB
+LEAST_RESULT_BYTES = 256
+BUCKETS = 1000
+
+# Calls, and what is kept between them
+TIME_LIMIT_SECONDS = 15.0
+CONCURRENT_CALLS = 4
+TOKEN_SECONDS = 300
+TOKEN_STATE_BYTES = 48 * MIB
+PATTERN_IDS = 20_000
+PSEUDONYMS = 200_000
+BLOCK_SUMMARIES = 120_000
+PARKED_ARCHIVES = 4
+
+# Summaries
+GROUPS = 50_000
+SHAPES = 20_000

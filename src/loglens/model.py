@@ -1,0 +1,75 @@
+"""The event: what every format is read into, and what every filter and tool sees."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+# A level is an index into LEVELS, so that levels compare as numbers.
+LEVELS = ("unknown", "trace", "debug", "info", "warning", "error", "fatal")
+UNKNOWN, TRACE, DEBUG, INFO, WARNING, ERROR, FATAL = range(len(LEVELS))
+
+# A time is an integer: microseconds since the epoch.
+SECOND = 1_000_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+
+MISSING: Any = object()
+
+
+def iso_time(time: int) -> str:
+    return (EPOCH + time * MICROSECOND).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+@dataclass(slots=True)
+class Event:
+    """One log record. All its text is already masked: hidden values stand in it as marks."""
+
+    time: int | None
+    level: int
+    offset: int = 0
+    message: str = ""
+    logger: str = ""
+    fields: dict[str, Any] = field(default_factory=dict)
+    exception: dict[str, str] = field(default_factory=dict)  # type, message, top_frame, stack
+    template: str = ""  # the logger's own message template
+    status: str = ""  # an access log's status, which tells one kind of request from another
+    written: str = ""  # a text line around its time and level, so that a search can span its parts
+
+    def value(self, name: str) -> Any:
+        """The value that a NAME in `where` or `group_by` stands for, or MISSING."""
+        if name == "level":
+            return LEVELS[self.level]
+        if name == "logger":
+            return self.logger or MISSING
+        if name == "message":
+            return self.message or MISSING
+        if name.startswith("exception.") and (found := self.exception.get(name[len("exception.") :])):
+            return found
+        if name.startswith("fields."):
+            found = follow(self.fields, name[len("fields.") :])
+            if found is not MISSING:
+                return found
+        return follow(self.fields, name)
+
+
+def follow(tree: dict[str, Any], path: str) -> Any:
+    """Find `a.b` as a dotted key, a nested one, or any mix of the two."""
+    if path in tree:
+        return tree[path]
+    dot = path.find(".")
+    while dot >= 0:
+        branch = tree.get(path[:dot])
+        if isinstance(branch, dict) and (found := follow(branch, path[dot + 1 :])) is not MISSING:
+            return found
+        dot = path.find(".", dot + 1)
+    return MISSING
+
+
+def field_paths(tree: dict[str, Any], prefix: str = "") -> list[str]:
+    paths = []
+    for key, value in tree.items():
+        paths += field_paths(value, f"{prefix}{key}.") if isinstance(value, dict) and value else [prefix + key]
+    return paths

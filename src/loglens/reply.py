@@ -1,0 +1,177 @@
+"""The one way out: every result and error is masked, then cut to size, then serialized here."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from loglens.errors import Refusal
+from loglens.masking import Masker
+from loglens.rows import Clipper
+
+# Characters that a reader cannot see, or that reorder what it sees. JSON already escapes those below a space.
+INVISIBLE = re.compile(
+    "[\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2028-\u202e\u2060-\u206f\u3164"
+    "\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+)
+
+
+@dataclass
+class Row:
+    list_name: str
+    body: dict[str, Any]  # log text stands only under its "content"
+    source: tuple[str, str] | None = None  # the id and name of the file, for `source_names`
+    position: int = 0  # rows are shown in this order, then in the order given
+
+
+@dataclass
+class Answer:
+    """What a tool found. If not all rows fit, the last go first."""
+
+    lists: tuple[str, ...]
+    rows: list[Row] = field(default_factory=list)
+    head: Callable[[int], dict[str, Any]] = lambda shown: {}  # the keys that are the server's own
+    resume: Callable[[int], object] | None = None  # the state behind a token, once this many rows are shown
+    has_more: bool = False  # rows beyond `rows`
+    coverage: tuple[int, int] | None = None  # set if the time limit stopped the scan
+    skipped_lines: int = 0
+    notices: list[str] = field(default_factory=list)
+    content: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    rows: int = 0
+    is_error: bool = False
+
+
+def serialize(value: Any) -> str:
+    return escape_invisible(orjson.dumps(value).decode())
+
+
+def escape_invisible(text: str) -> str:
+    def escape(character: re.Match[str]) -> str:
+        units = character[0].encode("utf-16-be").hex()
+        return "".join(f"\\u{units[start : start + 4]}" for start in range(0, len(units), 4))
+
+    return INVISIBLE.sub(escape, text) if not text.isascii() or "\x7f" in text else text
+
+
+def printable(text: str) -> str:
+    """For a terminal, where a control character could move the cursor or worse."""
+    return escape_invisible(re.sub(r"[\x00-\x1f]", lambda control: repr(control[0])[1:-1], text))
+
+
+def masked(value: Any, masker: Masker, counts: Counter[str] | None = None) -> Any:
+    """`value`, ready to serialize. Events are masked long before this; whatever was not, is now."""
+    if isinstance(value, str):
+        return masker.render(masker.mask(value), counts)
+    if isinstance(value, list):
+        return [masked(item, masker, counts) for item in value]
+    if isinstance(value, dict):
+        shown: dict[str, Any] = {}
+        for key, item in value.items():
+            name = masked(key, masker, counts)
+            shown[f"{name} ({len(shown)})" if name in shown else name] = masked(item, masker, counts)
+        return shown
+    is_huge = isinstance(value, int) and value.bit_length() > 63
+    return orjson.Fragment(str(value)) if is_huge else value
+
+
+def failure(refusal: Refusal, masker: Masker) -> Reply:
+    return Reply(serialize({"error": masked(str(refusal), masker)}), is_error=True)
+
+
+def success(
+    answer: Answer, masker: Masker, max_bytes: int, token_length: int, issue_token: Callable[[object], str]
+) -> Reply:
+    """Raises Refusal if `max_bytes` leaves no room for a single row."""
+    sheet = _Sheet(answer, masker, max_bytes)
+    placeholder = "x" * token_length
+
+    def size(shown: int) -> int:
+        return len(sheet.text(shown, placeholder).encode())
+
+    shown = len(sheet.rows)
+    if size(shown) > max_bytes:
+        shown = max(bisect_right(range(shown), max_bytes, key=size) - 1, min(shown, 1))
+        length = max_bytes
+        while size(shown) > max_bytes:
+            if not (shown and length):
+                raise Refusal("max_bytes is too small for this result", f"raise it to {size(shown) + 256} or more")
+            length = length * 3 // 4
+            sheet.shorten_first(length)
+    token = issue_token(answer.resume(shown)) if answer.resume and sheet.has_more(shown) else ""
+    return Reply(sheet.text(shown, token), shown)
+
+
+class _Sheet:
+    """An answer's parts, each masked and serialized once."""
+
+    def __init__(self, answer: Answer, masker: Masker, max_bytes: int) -> None:
+        self._answer, self._masker = answer, masker
+        self._names: dict[str, tuple[str, Counter[str]]] = {}
+        self._counts: Counter[str] = Counter()
+        self._content = masked(answer.content, masker, self._counts)
+        self.rows: list[tuple[bytes, Counter[str]]] = []
+        size = 0
+        for row in answer.rows:
+            self.rows.append(self._prepare(row.body))
+            if row.source and row.source[0] not in self._names:
+                counts: Counter[str] = Counter()
+                self._names[row.source[0]] = masked(row.source[1], masker, counts), counts
+            if (size := size + len(self.rows[-1][0])) > max_bytes:
+                break
+
+    def has_more(self, shown: int) -> bool:
+        return shown < len(self._answer.rows) or self._answer.has_more or self._answer.coverage is not None
+
+    def shorten_first(self, length: int) -> None:
+        body = self._answer.rows[0].body
+        if "content" in body:
+            clipper = Clipper(length // 16)
+            content = {key: clipper.clip(value, length) for key, value in body["content"].items()}
+            self.rows[0] = self._prepare(
+                body | {"content": content} | ({"clipped": True} if clipper.has_clipped else {})
+            )
+
+    def text(self, shown: int, token: str) -> str:
+        answer = self._answer
+        result = answer.head(shown) | {name: [] for name in answer.lists}
+        counts, names = self._counts.copy(), {}
+        for row, (written, own) in sorted(
+            zip(answer.rows, self.rows[:shown], strict=False), key=lambda pair: pair[0].position
+        ):
+            result[row.list_name].append(orjson.Fragment(written))
+            counts.update(own)
+            if row.source and row.source[0] not in names:
+                names[row.source[0]], in_name = self._names[row.source[0]]
+                counts.update(in_name)
+        result |= {
+            "truncated": shown < len(answer.rows) or answer.has_more,
+            "complete": answer.coverage is None,
+            "skipped_lines": answer.skipped_lines,
+        }
+        optional = {
+            "source_names": names,
+            "coverage": answer.coverage and dict(zip(("bytes_read", "bytes_total"), answer.coverage, strict=True)),
+            "continuation_token": answer.resume and self.has_more(shown) and token,
+            "notices": list(dict.fromkeys(answer.notices)),
+            "content": self._content,
+            "_redacted": counts and {**counts, "totalMatches": counts.total()},
+        }
+        return serialize(result | {key: value for key, value in optional.items() if value})
+
+    def _prepare(self, body: dict[str, Any]) -> tuple[bytes, Counter[str]]:
+        counts: Counter[str] = Counter()
+        if "content" in body:
+            # The keys here are the server's or the caller's. Those below them are the log's.
+            body = body | {
+                "content": {key: masked(value, self._masker, counts) for key, value in body["content"].items()}
+            }
+        return orjson.dumps(body), counts

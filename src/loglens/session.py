@@ -1,0 +1,136 @@
+"""The one dispatcher: every call, from an MCP client or the terminal, passes through `Session.call`."""
+
+import sys
+import threading
+import traceback
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from loglens import limits, reply
+from loglens.audit import AuditLog
+from loglens.engine import tokens
+from loglens.engine.budget import Budget, Cancelled
+from loglens.engine.crew import Engine
+from loglens.engine.scan import masker_for
+from loglens.errors import Refusal
+from loglens.reply import Reply
+from loglens.rows import Clipper
+from loglens.settings import Settings
+from loglens.tools import TOOLS
+from loglens.tools.arguments import BYPASS, REDACT, quoted, read_all
+from loglens.tools.ids import Ids
+from loglens.tools.tool import Call
+
+# These shape a page, not the query, so a token is not bound to them.
+_PER_PAGE = ("limit", "max_bytes", "continuation_token", REDACT.name, BYPASS.name)
+_DENIED = (
+    "Raw output was asked for and denied, so this result is masked: only the operator can allow it, with --allow-raw."
+)
+
+
+class Session:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.engine = Engine(settings)
+        # Errors, diagnostics and audit lines are masked whatever a call or --no-redact says of results.
+        self.masker = masker_for(replace(settings.policy, enabled=True))
+        self._audit = AuditLog(settings.audit_log)
+        self._ids = Ids(settings.policy.key)
+        self._tokens = tokens.Tokens(settings.policy.key)
+        self._slots = threading.BoundedSemaphore(limits.CONCURRENT_CALLS)
+
+    def close(self) -> None:
+        self.engine.pool.close()
+
+    def call(self, tool: str, arguments: Mapping[str, Any], budget: Budget) -> Reply:
+        """Never raises: whatever goes wrong is a sentence, and the session goes on."""
+        bypass = self._bypass(arguments)
+        outcome = "refused"
+        if not self._slots.acquire(blocking=False):
+            problem = f"{limits.CONCURRENT_CALLS} calls are already running, which is the limit on concurrent calls"
+            result = self._failure(problem, "call again when one has finished")
+        else:
+            try:
+                result, outcome = self._answer(tool, arguments, bypass, budget), "ok"
+            except Refusal as refusal:
+                result = reply.failure(refusal, self.masker)
+            except Cancelled:
+                result, outcome = self._failure("The call was cancelled", "call again"), "cancelled"
+            except Exception as error:
+                self._report_fault(error)
+                result, outcome = (
+                    self._failure(
+                        "loglens met a fault of its own",
+                        "try other arguments, and report the lines on its stderr",
+                    ),
+                    "failed",
+                )
+            finally:
+                self._slots.release()
+        if (self.settings.audit_log or bypass in ("granted", "denied")) and not self._record(
+            tool, arguments, result, outcome, bypass
+        ):
+            self.warn("the audit log could not be written")
+            if bypass in ("granted", "off"):
+                return self._failure(
+                    "The audit log could not be written, so no raw content is returned",
+                    "have the operator repair it",
+                )
+        return result
+
+    def warn(self, text: str) -> None:
+        with suppress(OSError):
+            print(reply.printable(reply.masked(f"loglens: {text}", self.masker)), file=sys.stderr, flush=True)
+
+    def _bypass(self, arguments: Mapping[str, Any]) -> str:
+        """Read apart from the other arguments, so that an attempt is audited even if the call is refused."""
+        is_asked = False
+        for argument, raw in ((REDACT, False), (BYPASS, True)):
+            with suppress(Refusal):
+                is_asked |= argument.read(arguments.get(argument.name)) is raw
+        if is_asked:
+            return "granted" if self.settings.allow_raw or not self.settings.policy.enabled else "denied"
+        return "none" if self.settings.policy.enabled else "off"
+
+    def _answer(self, name: str, given: Mapping[str, Any], bypass: str, budget: Budget) -> Reply:
+        if name not in TOOLS:
+            raise Refusal(f"{quoted(name)} is not a tool", f"use one of {', '.join(TOOLS)}")
+        arguments = read_all(TOOLS[name].arguments, given)
+        if arguments[REDACT.name] is not None and arguments[REDACT.name] == arguments[BYPASS.name]:
+            raise Refusal("redact and bypass_redaction contradict each other", "send only one of them")
+        masker = masker_for(replace(self.settings.policy, enabled=bypass in ("none", "denied")))
+        query = name, masker.policy.enabled, [item for item in arguments.items() if item[0] not in _PER_PAGE]
+        token = arguments.get("continuation_token")
+        state = self._tokens.redeem(query, token.strip()) if token else None
+
+        answer = TOOLS[name].run(Call(self.engine, self._ids, masker, budget, arguments, state))
+        budget.check_cancelled()
+        if bypass == "denied":
+            answer.notices.insert(0, _DENIED)
+        result = reply.success(
+            answer,
+            masker,
+            arguments["max_bytes"],
+            tokens.LENGTH,
+            lambda state: self._tokens.issue(query, state),
+        )
+        if masker.policy.enabled:
+            self._ids.note_pseudonyms(result.text)
+        return result
+
+    def _record(self, tool: str, arguments: Mapping[str, Any], result: Reply, outcome: str, bypass: str) -> bool:
+        # Bounded before masking, with room to spare, and shortened only after it.
+        bounded = Clipper(100).clip(dict(arguments), 2 * limits.TERM_CHARACTERS)
+        shown = reply.masked(Clipper(100).clip(self.masker.tree(bounded), 1000), self.masker)
+        return self._audit.record(tool if tool in TOOLS else "unknown", shown, result.rows, outcome, bypass)
+
+    def _failure(self, problem: str, remedy: str) -> Reply:
+        return reply.failure(Refusal(problem, remedy), self.masker)
+
+    def _report_fault(self, error: Exception) -> None:
+        """Where it happened, and never its message, which may quote a log."""
+        frames = traceback.extract_tb(error.__traceback__)
+        places = " < ".join(f"{frame.name}:{frame.lineno}" for frame in reversed(frames))
+        self.warn(f"{type(error).__name__} in {places}")

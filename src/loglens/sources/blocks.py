@@ -1,0 +1,130 @@
+"""Bounded blocks of whole records.
+
+A file is divided into cells of equal size. Block k runs from the first cut in cell k to the first cut in
+cell k + 1, where a cut is a line that begins a record wherever reading began. So any block can be read
+alone, in any order, and the blocks together hold each record once.
+"""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+
+from loglens import limits
+from loglens.formats.reader import Reader, Record
+from loglens.masking import KEY_REACH, Masker
+from loglens.sources.streams import Stream
+
+_NEAR = 20 * limits.KIB  # a cut may depend on this much on each side: more than a container runtime's longest line
+_FAR = limits.EVENT_BYTES + limits.LINE_BYTES
+# What is read around a cell: first what nearly always suffices, then what always does.
+_MARGINS = (
+    (_NEAR + 8 * limits.KIB, _NEAR + KEY_REACH + 8 * limits.KIB),
+    (_NEAR + limits.LINE_BYTES + 2, limits.LINE_BYTES + _FAR + KEY_REACH + 2),
+)
+_HOLE = re.compile(rb"\0{8,}+")
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """data[start:end] holds whole records. The rest of `data` is what surrounds them."""
+
+    data: bytes
+    base: int  # the offset of data[0] in the file
+    start: int
+    end: int
+    long_line: int | None = None  # the offset of a line over the limit, which comes just after `end`
+    is_last: bool = False
+    is_settled: bool = True  # no text added to the file can change it
+
+
+class KeyRanges:
+    """Where in a block the lines of a private key may lie. It is looked for only if something is masked."""
+
+    def __init__(self, block: Block, masker: Masker) -> None:
+        self._block, self._masker = block, masker
+        self._ranges: list[tuple[int, int]] | None = None
+
+    @property
+    def ranges(self) -> list[tuple[int, int]]:
+        if self._ranges is None:
+            self._ranges = self._masker.key_ranges(self._block.data)
+        return self._ranges
+
+    def touch(self, record: Record) -> bool:
+        if not self.ranges:
+            return False
+        before = bisect_right(self.ranges, (record.end - self._block.base, 0))
+        return before > 0 and self.ranges[before - 1][1] > record.offset - self._block.base
+
+
+class _NeedsMore(Exception):
+    pass
+
+
+def read_block(stream: Stream, reader: Reader, index: int, size: int) -> Block:
+    for margins in _MARGINS:
+        try:
+            return _Window(stream, reader, index * size, size, *margins).block()
+        except _NeedsMore:
+            continue
+    raise AssertionError("the widest margins always suffice")
+
+
+class _Window:
+    def __init__(self, stream: Stream, reader: Reader, cell: int, size: int, before: int, after: int) -> None:
+        self._reader, self._size = reader, size
+        self._base = max(cell - before, 0)
+        self._cell = cell - self._base
+        wanted = self._cell + size + after
+        data = stream.read(self._base, wanted)
+        self._length, self._ends = len(data), len(data) < wanted
+        if 0 in data:  # copytruncate leaves a hole, which is no part of the line after it
+            data = b"" if data == bytes(len(data)) else _HOLE.sub(lambda hole: b"\n" * len(hole[0]), data)
+        self._data = data
+        self._is_widest = (before, after) == _MARGINS[-1]
+
+    def block(self) -> Block:
+        data, cell, size = self._data, self._cell, self._size
+        is_last = self._ends and self._length <= cell + size
+        is_first = cell + self._base == 0
+        if cell >= len(data) or not (is_first or data.find(b"\n", cell - 1, cell + size - 1) >= 0):
+            return Block(b"", self._base + cell, 0, 0, None, is_last, not self._ends)
+        start = 0 if is_first else self._edge(cell)[1]
+        end, next_start = (len(data), len(data)) if is_last else self._edge(cell + size)
+        long_line = self._base + end if end < next_start else None
+        return Block(data, self._base, start, max(start, end), long_line, is_last, not self._ends)
+
+    def _edge(self, position: int) -> tuple[int, int]:
+        """Where one block ends and the next begins. They differ by a line over the limit."""
+        data = self._data
+        line_start = data.rfind(b"\n", 0, position - 1) + 1
+        line_end = data.find(b"\n", position - 1)
+        if line_end < 0:
+            line_end = len(data)
+        if line_end - line_start > limits.LINE_BYTES:
+            return line_start, min(line_end + 1, len(data))
+        self._require(line_start > 0 or self._base == 0, line_end < len(data) or self._ends)
+        start = line_end + 1
+        if start >= len(data):
+            self._require(self._ends)
+            return len(data), len(data)
+
+        low = data.rfind(b"\n", 0, max(start - _NEAR, 0)) + 1
+        if low == 0 and self._base > 0:
+            self._require(False)
+            low = data.find(b"\n") + 1
+        stop = min(start + limits.EVENT_BYTES, position + self._size)
+        for reach in (_NEAR, _FAR):
+            self._require(start + reach + KEY_REACH <= len(data) or self._ends)
+            is_end = self._ends and start + reach >= len(data)
+            high = len(data) if is_end else max(data.rfind(b"\n", start, start + reach) + 1, start)
+            cut = self._reader.cut(data, low, start, stop, high)
+            if cut is not None:
+                return cut, cut
+            if is_end and len(data) <= stop:
+                return len(data), len(data)
+        return start, start
+
+    def _require(self, *conditions: bool) -> None:
+        if not (all(conditions) or self._is_widest):
+            raise _NeedsMore

@@ -1,0 +1,261 @@
+"""compare_windows: which patterns are new, gone or changed between two stretches of time or two sets of files."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from statistics import NormalDist
+from typing import Any
+
+from loglens import limits
+from loglens.engine import onset
+from loglens.engine.census import Census
+from loglens.engine.shapes import Shape
+from loglens.errors import Refusal
+from loglens.model import WARNING, iso_time
+from loglens.reply import Answer, Row
+from loglens.tools.arguments import Argument, paging, read_length, read_time
+from loglens.tools.patterns import APPROXIMATE, ROWS, Found, PatternRows
+from loglens.tools.selection import FILTERS, Selection, read_window, select
+from loglens.tools.study import RowList, Study
+from loglens.tools.tool import Call, Tool
+
+_LISTS = ("new", "gone", "changed")
+_LEAST_RATIO = 1.5
+_FALSE_ALARMS = 0.01  # the chance that `changed` lists anything for a steady log
+
+
+@dataclass(frozen=True)
+class _Plan:
+    at: int | None = None
+    window: int | None = None
+    baseline: Selection | None = None  # if the caller chose it
+
+
+@dataclass
+class _Side:
+    since: int | None = None
+    until: int | None = None
+    counts: Counter[Shape] = field(default_factory=Counter)
+    total: int = 0
+
+    @property
+    def length(self) -> int:
+        return 0 if self.since is None or self.until is None else self.until - self.since
+
+    def shown(self) -> dict[str, Any]:
+        times = {
+            key: iso_time(time) for key, time in (("since", self.since), ("until", self.until)) if time is not None
+        }
+        return times | {"total": self.total}
+
+
+@dataclass
+class _Comparison:
+    census: Census = field(default_factory=Census)  # of both sides
+    baseline: _Side = field(default_factory=_Side)
+    current: _Side = field(default_factory=_Side)
+    at: int | None = None
+    notices: list[str] = field(default_factory=list)
+
+
+def run(call: Call) -> Answer:
+    study: Study = call.state or _begin(call)
+    plan: _Plan = study.plan
+    if plan.baseline:
+        compared = _compare(call, study, plan.baseline, study.selection)
+    elif plan.at is not None:
+        compared = _around(call, study, plan.at)
+    else:
+        compared = _at_onset(call, study)
+    rows = PatternRows(call, compared.census)
+    # Half a comparison would call new whatever the unread half holds.
+    lists = _differences(rows.found, compared) if study.is_complete else {name: [] for name in _LISTS}
+
+    def row(name: str, difference: tuple[Found, dict[str, float]]) -> Row:
+        body = rows.body(difference[0])
+        return Row(name, {"id": body["id"], **difference[1], **body})
+
+    limit = call.arguments["limit"] or ROWS
+    answer = study.answer(call, (RowList(name, lists[name], limit, row) for name in _LISTS), is_empty=not rows.found)
+    head = {} if compared.at is None else {"at": iso_time(compared.at)}
+    answer.head = lambda _: head | {"baseline": compared.baseline.shown(), "current": compared.current.shown()}
+    answer.notices += compared.notices + [APPROXIMATE] * compared.census.is_approximate
+    return answer
+
+
+def _begin(call: Call) -> Study:
+    arguments, selection = call.arguments, select(call)
+    at = read_time("at", arguments["at"], call.engine.settings.timezone)
+    window = read_length("window", arguments["window"]) if arguments["window"] else None
+    since, until = read_window(call, "baseline_since", "baseline_until")
+    filters = selection.job.filters
+    has_window = since is not None or until is not None
+    if not (has_window or arguments["baseline_sources"]):
+        if at is not None and not filters.allows_time(at):
+            raise Refusal("at is not between since and until", "widen that range, or leave it out")
+        return Study(selection, _Plan(at, window))
+    if at is not None or window:
+        raise Refusal(
+            "at and window cannot go with a baseline of your own",
+            "give either at, or the baseline_ arguments",
+        )
+    baseline = selection
+    if arguments["baseline_sources"]:
+        baseline = select(call, "baseline_sources")
+        if not arguments["sources"]:  # everything else
+            taken = {source.id for source in baseline.sources}
+            selection = replace(selection, sources=[source for source in selection.sources if source.id not in taken])
+    else:
+        # The end that is left open meets the other window.
+        until = filters.since if until is None else until
+        if until is None or (since is not None and since >= until):
+            raise Refusal("The baseline has no end", "give baseline_until, or a since that is after baseline_since")
+        if not filters.has_window:
+            selection = selection.narrowed(until, None)
+        elif filters.since is None and filters.allows_time(until):
+            selection = selection.narrowed(until, filters.until)
+    return Study(selection, _Plan(baseline=baseline.narrowed(since, until) if has_window else baseline))
+
+
+def _around(call: Call, study: Study, at: int) -> _Comparison:
+    selection, window = study.selection, study.plan.window
+    since, until = selection.job.filters.since, selection.job.filters.until
+    if window:
+        since, until = max(at - window, since or 0), min(at + window, until or at + window)
+    compared = _compare(call, study, selection.narrowed(since, at), selection.narrowed(at, until))
+    compared.at = at
+    return compared
+
+
+def _compare(call: Call, study: Study, baseline: Selection, current: Selection) -> _Comparison:
+    compared = _Comparison()
+    for name, selection in (("baseline", baseline), ("current", current)):
+        census = study.fold(call, name, Census(), selection)
+        compared.census.merge(census)
+        side = _Side(*_extent(study, name, selection, census), total=sum(census.counts.levels))
+        side.counts.update({shape: seen.count for shape, seen in census.shapes.items()})
+        setattr(compared, name, side)
+        if not study.is_complete:
+            break
+        if not side.total:
+            compared.notices.append(
+                f"No event of the {name} side matched, so there is nothing to compare the other with."
+            )
+    return compared
+
+
+def _extent(study: Study, name: str, selection: Selection, census: Census) -> tuple[int | None, int | None]:
+    """The part of a window in which the files were being written: a rate over any more would be too low."""
+    surveys, filters = study.sweeps[name].findings.surveys.values(), selection.job.filters
+    firsts = [time for time in (census.counts.first, *(survey.first_time for survey in surveys)) if time is not None]
+    lasts = [
+        time + 1000 for time in (census.counts.last, *(survey.last_time for survey in surveys)) if time is not None
+    ]
+    if not (firsts and lasts):
+        return filters.since, filters.until
+    since, until = max(min(firsts), filters.since or 0), min(max(lasts), filters.until or max(lasts))
+    return (since, until) if since < until else (filters.since, filters.until)
+
+
+def _at_onset(call: Call, study: Study) -> _Comparison:
+    census = study.fold(call, "all", Census())
+    since, until = _extent(study, "all", study.selection, census)
+    total = sum(census.counts.levels)
+    nothing = _Comparison(census, _Side(since, until, total=total))
+    if not (study.is_complete and total):
+        return nothing
+    if census.counts.first is None:
+        nothing.notices.append(
+            "No onset was found, since the events have no times; compare files with baseline_sources instead."
+        )
+        return nothing
+    if (rise := onset.find_rise(census, census.patterns())) is None:
+        nothing.notices.append(
+            "No onset was found: no pattern shows a lasting rise, so the log looks steady, or was in trouble from its start. "
+            "find_patterns with min_level=warning shows what trouble there is."
+        )
+        return nothing
+    low, high = onset.surroundings(census, rise)
+    filters = study.selection.job.filters
+    near = study.selection.narrowed(max(low, filters.since or 0), min(high, filters.until or high))
+    close_up = study.fold(call, "close-up", Census(), near)
+    if not study.is_complete:
+        return nothing
+    at = onset.pinpoint(census, rise, close_up)
+    if study.plan.window:
+        compared = _around(call, study, at)
+    else:
+        compared = _Comparison(census, _Side(since, at), _Side(at, until), at)
+        for shape, seen in census.shapes.items():
+            before = sum(count for bucket, count in seen.buckets.items() if bucket * census.width < low)
+            if close := close_up.shapes.get(shape):
+                before += sum(count for bucket, count in close.buckets.items() if bucket * close_up.width < at)
+            compared.baseline.counts[shape], compared.current.counts[shape] = (
+                before,
+                sum(seen.buckets.values()) - before,
+            )
+        for side in (compared.baseline, compared.current):
+            side.total = side.counts.total()
+    if census.counts.untimed:
+        compared.notices.append(f"{census.counts.untimed} events have no time, and are on neither side.")
+    if not rise.is_trouble:
+        compared.notices.append("No warning or error shows a lasting rise; at is where other events do.")
+    return compared
+
+
+def _differences(patterns: list[Found], compared: _Comparison) -> dict[str, list[tuple[Found, dict[str, float]]]]:
+    baseline, current = compared.baseline, compared.current
+    lists: dict[str, list[tuple[Found, dict[str, float]]]] = {name: [] for name in _LISTS}
+    exposures = baseline.length, current.length
+    if not all(exposures):
+        exposures = baseline.total, current.total
+        if all(exposures) and any(baseline.counts.values()):
+            compared.notices.append("A side has no times, so rates are per event, not per second.")
+    if not (baseline.counts or current.counts):
+        return lists
+    # Each pattern is one more chance of a false alarm.
+    needed = NormalDist().inv_cdf(1 - _FALSE_ALARMS / (2 * max(len(patterns), 1)))
+    for found in patterns:
+        before, after = (sum(side.counts[shape] for shape in found.pattern.members) for side in (baseline, current))
+        counts: dict[str, float] = {"baseline_count": before, "current_count": after}
+        if not (before and after):
+            lists["new" if after else "gone"] += [(found, counts)] * bool(before or after)
+            continue
+        ratio = (after / exposures[1]) / (before / exposures[0])
+        if max(ratio, 1 / ratio) >= _LEAST_RATIO and _surprise(before, after, *exposures) >= needed:
+            lists["changed"].append((found, counts | {"rate_ratio": float(f"{ratio:.3g}")}))
+    for differences in lists.values():
+        differences.sort(
+            key=lambda row: (
+                row[0].seen.level < WARNING,
+                -abs(math.log(row[1].get("rate_ratio", 1))),
+                -row[0].seen.count,
+                row[0].seen.example,
+            )
+        )
+    return lists
+
+
+def _surprise(before: int, after: int, exposure_before: int, exposure_after: int) -> float:
+    """How far two counts are from one rate, in standard deviations, by the likelihood ratio."""
+    rate = (before + after) / (exposure_before + exposure_after)
+    gain = before * math.log(before / (rate * exposure_before)) + after * math.log(after / (rate * exposure_after))
+    return math.sqrt(2 * max(gain, 0))
+
+
+TOOL = Tool(
+    "compare_windows",
+    'The first call for "what broke, and when?". With no arguments it finds the moment trouble began (at) and lists '
+    "the patterns that are new, gone or changed in rate since. Or compare around at, a baseline window against "
+    "since/until, or baseline_sources against sources.",
+    (
+        *FILTERS,
+        Argument("at", "string", "Compare before and after this time."),
+        Argument("window", "string", "Length on each side of at, like 15m; default all."),
+        Argument("baseline_since", "string", "Start of a known good window."),
+        Argument("baseline_until", "string", "Its end."),
+        Argument("baseline_sources", "array", "Ids of a known good run.", most=limits.ROWS, splits=True),
+        *paging(ROWS),
+    ),
+    run,
+)

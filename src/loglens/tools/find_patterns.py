@@ -1,0 +1,42 @@
+"""find_patterns: the kinds of event there are, and how often each occurs."""
+
+from collections.abc import Callable
+
+from loglens.engine.census import Census
+from loglens.engine.scan import ENDLESS
+from loglens.reply import Answer, Row
+from loglens.tools.arguments import Argument, paging
+from loglens.tools.patterns import APPROXIMATE, ROWS, Found, PatternRows
+from loglens.tools.selection import FILTERS, select
+from loglens.tools.study import RowList, Study, totals
+from loglens.tools.tool import Call, Tool
+
+_ORDERS: dict[str, Callable[[Found], tuple[int, int]]] = {
+    "count": lambda found: (-found.seen.count, -found.seen.level),
+    "first_seen": lambda found: (ENDLESS if found.seen.first is None else found.seen.first, 0),
+    "rare": lambda found: (found.seen.count, -found.seen.level),
+}
+
+
+def run(call: Call) -> Answer:
+    study: Study = call.state or Study(select(call))
+    census = study.fold(call, "all", Census())
+    rows = PatternRows(call, census)
+    order = _ORDERS[call.arguments["sort"]]
+    ordered = sorted(rows.found, key=lambda found: (order(found), found.seen.example))
+    patterns = RowList(
+        "patterns", ordered, call.arguments["limit"] or ROWS, lambda name, found: Row(name, rows.body(found))
+    )
+    answer = study.answer(call, [patterns], is_empty=not ordered)
+    answer.head = lambda _: totals(census.counts) | {"pattern_count": len(ordered)}
+    answer.notices += [APPROXIMATE] * census.is_approximate
+    return answer
+
+
+TOOL = Tool(
+    "find_patterns",
+    "Group events into message templates with exact counts, trend and an example id. The first call for "
+    '"what is failing?" (with min_level=error) or "what is in these logs?".',
+    (*FILTERS, Argument("sort", "string", "Default count.", "count", choices=tuple(_ORDERS)), *paging(ROWS)),
+    run,
+)

@@ -1,0 +1,91 @@
+"""get_context: one event in full, with its neighbours in the file."""
+
+from loglens import limits
+from loglens.engine.context import Surroundings, surroundings
+from loglens.errors import Refusal
+from loglens.formats.reader import reader_for
+from loglens.reply import Answer, Row
+from loglens.rows import content_of, shown_content
+from loglens.sources.catalog import Source
+from loglens.sources.snapshots import Changed, reading
+from loglens.sources.streams import Interrupted
+from loglens.tools.arguments import EVERY_TOOL, Argument
+from loglens.tools.events import event_body
+from loglens.tools.tool import Call, Tool
+
+_SEARCH_AGAIN = "search again for a new id"
+_TRIES = 3
+
+
+def run(call: Call) -> Answer:
+    id = call.arguments["event_id"].strip()
+    source_id, generation, offset = call.ids.read_event(id)
+    for _ in range(_TRIES):  # a file that changes under the read is looked up again, to say how it changed
+        source = next((source for source in call.listing().sources if source.id == source_id), None)
+        if source is None:
+            raise Refusal("The event's file was deleted, replaced or moved out of the roots", _SEARCH_AGAIN)
+        if source.generation != generation:
+            raise Refusal(
+                "The event's file was truncated or rewritten, and the event may now be in a rotated copy",
+                _SEARCH_AGAIN,
+            )
+        try:
+            return _answer(call, id, source, offset)
+        except Changed:
+            continue
+    raise Refusal("The event's file keeps being rotated while it is read", "try again in a moment")
+
+
+def _answer(call: Call, id: str, source: Source, offset: int) -> Answer:
+    engine, counts = call.engine, (call.arguments["before"], call.arguments["after"])
+    reader = reader_for(engine.catalog.survey(source).dialect)
+    with reading(engine.catalog.roots, source.snapshot, call.budget.is_spent) as stream:
+        try:
+            found = surroundings(
+                stream, reader, call.masker, offset, counts, engine.settings.block_bytes, call.budget.is_spent
+            )
+        except Interrupted:
+            notice = "The time limit came before the event's place in its archive; call again to go on from here."
+            return Answer(
+                ("logs",),
+                head=lambda _: {"target": id},
+                coverage=(stream.consumed(offset), source.snapshot.size),
+                notices=[notice],
+            )
+    if found is None:
+        raise Refusal("The event is no longer at its place in the file", _SEARCH_AGAIN)
+    rows = _rows(call, source, found)
+    head = {"target": rows[0].body["id"]} | ({} if found.line is None else {"line": found.line})
+    return Answer(
+        ("logs",),
+        rows[: limits.ROWS],
+        lambda _: head,
+        has_more=found.is_cut_short or len(rows) > limits.ROWS,
+        skipped_lines=found.long_lines,
+    )
+
+
+def _rows(call: Call, source: Source, found: Surroundings) -> list[Row]:
+    """The target, then its neighbours from the nearest outwards, since the last are the first to be cut."""
+    target = found.target
+    content = content_of(target) | {"raw": found.raw}
+    rows = [Row("logs", event_body(call.ids, source, target.offset, target.time, target.level, content, False))]
+    neighbours = [*((-nth, event) for nth, event in enumerate(found.before, 1)), *enumerate(found.after, 1)]
+    for position, event in sorted(neighbours, key=lambda neighbour: abs(neighbour[0])):
+        content, is_clipped, _ = shown_content(event)
+        body = event_body(call.ids, source, event.offset, event.time, event.level, content, is_clipped)
+        rows.append(Row("logs", body, position=position))
+    return rows
+
+
+TOOL = Tool(
+    "get_context",
+    "Show one event in full, with its stack trace and raw record, and the events around it in its file.",
+    (
+        Argument("event_id", "string", "An event's id, or a pattern's example.", is_required=True),
+        Argument("before", "integer", "Events before it; default 5.", 5, most=limits.ROWS),
+        Argument("after", "integer", "Events after it; default 5.", 5, most=limits.ROWS),
+        *EVERY_TOOL,
+    ),
+    run,
+)

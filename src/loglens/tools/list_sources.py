@@ -1,0 +1,106 @@
+"""list_sources: the files that are served, from their first and last lines alone."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from loglens.formats.detect import Survey
+from loglens.model import field_paths, iso_time
+from loglens.reply import Answer, Row
+from loglens.sources.catalog import Source
+from loglens.sources.roots import matches_glob
+from loglens.sources.snapshots import Changed
+from loglens.tools import notices
+from loglens.tools.arguments import Argument, paging
+from loglens.tools.selection import files
+from loglens.tools.tool import Call, Tool
+
+_ROWS = 50
+_FIELDS_SHOWN = 40
+_LEAST_ROW_BYTES = 150
+
+
+@dataclass(frozen=True)
+class _Rest:
+    sources: list[Source]
+    notices: list[str]
+
+
+def run(call: Call) -> Answer:
+    rest: _Rest = call.state or _begin(call)
+    most = min(call.arguments["limit"] or _ROWS, call.arguments["max_bytes"] // _LEAST_ROW_BYTES)
+    answer = Answer(("sources",), notices=[*rest.notices])
+    surveys: dict[str, Survey] = {}
+    places, gone, done = [], [], 0
+    for source in rest.sources[:most]:
+        call.budget.check_cancelled()
+        if done and call.budget.is_spent():
+            sizes = [source.snapshot.size for source in rest.sources]
+            answer.coverage = sum(sizes[:done]), sum(sizes)
+            break
+        done += 1
+        try:
+            surveys[source.id] = call.engine.catalog.survey(source)
+        except Changed:
+            gone.append(source.id)
+        else:
+            answer.rows.append(_row(call, source, surveys[source.id]))
+            places.append(done - 1)
+    answer.has_more = most < len(rest.sources)
+    answer.resume = lambda shown: replace(rest, sources=rest.sources[[*places, done][shown] :], notices=[])
+    answer.notices += notices.about(
+        gone, "was deleted, replaced or rewritten during the listing; list again to see it as it is"
+    )
+    answer.notices += notices.about((id for id, survey in surveys.items() if survey.format == "empty"), "is empty")
+    untimed = (id for id, survey in surveys.items() if survey.lacks_times)
+    answer.notices += notices.about(untimed, "has no time that could be read on most lines (see --format)")
+    answer.notices += notices.assumptions(surveys, call.engine.settings.timezone, all_of_them=True)
+    return answer
+
+
+def _begin(call: Call) -> _Rest:
+    listing = call.listing()
+    sources = listing.sources
+    left_out = Counter(listing.left_out.values())
+    said = [f"Left out: {files(count)} {reason.value}." for reason, count in left_out.items()]
+    if glob := call.arguments["name"]:
+        # The glob sees the name as it is shown, or it could spell out an address in one.
+        shown = ((source, call.masker.render(call.masker.mask(source.name))) for source in sources)
+        sources = [
+            source
+            for source, name in shown
+            if name == glob or any(matches_glob(form, glob) for form in (name, name.rpartition("/")[2]))
+        ]
+    if not sources:
+        said.append(
+            "No file's name matches name, which is a glob such as *.log."
+            if listing.sources
+            else "The roots hold no log files."
+        )
+    return _Rest(sources, said)
+
+
+def _row(call: Call, source: Source, survey: Survey) -> Row:
+    events = notices.sample_events(call, source, 24 if source.snapshot.size > 16384 else 8)
+    fields = Counter(path for event in events for path in field_paths(event.fields) if len(path) <= 100)
+    times = [event.time for event in events if event.time is not None]
+    first = min([*times, survey.first_time]) if survey.first_time is not None else None
+    last = max([*times, survey.last_time]) if survey.last_time is not None else None
+    body = {
+        "id": source.id,
+        "family": source.family,
+        "size_bytes": source.snapshot.size,
+        "modified": iso_time(source.modified),
+        "format": survey.format,
+        **{key: iso_time(time) for key, time in (("first_time", first), ("last_time", last)) if time is not None},
+        "content": {"name": source.name, "fields": [path for path, _ in fields.most_common(_FIELDS_SHOWN)]},
+    }
+    return Row("sources", body)
+
+
+TOOL = Tool(
+    "list_sources",
+    "List the log files, latest first, with id, format, time range and field names. Use it to learn what there is; "
+    "the other tools search all files unless given ids.",
+    (Argument("name", "string", "Glob on the file's name, such as *.log."), *paging(_ROWS)),
+    run,
+)

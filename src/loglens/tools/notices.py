@@ -1,0 +1,127 @@
+"""The server's own sentences about an answer. They name files by id, and quote no log text."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from loglens.engine.crew import Findings
+from loglens.engine.filters import Filters
+from loglens.errors import nearest
+from loglens.formats.detect import Survey, ends
+from loglens.formats.reader import reader_for
+from loglens.model import MISSING, Event, field_paths, iso_time
+from loglens.reply import Answer
+from loglens.sources.catalog import Source
+from loglens.sources.snapshots import Changed
+from loglens.tools.selection import Selection
+from loglens.tools.tool import Call
+
+_IDS_NAMED = 4
+_FILES_SAMPLED = 12
+_BUILT_IN = ("level", "logger", "message", "source", "exception.type")
+_ASSUMED = {
+    "year": "writes no year, so it is taken from the file's modification time",
+    "date": "writes no date, so every time is taken to be within a day before the file's last change",
+    "abbreviation": "names a zone that several places share: unless --timezone uses that name, CST is read as "
+    "UTC-6, IST as UTC+5:30 and AST as UTC-4",
+}
+
+
+def about(ids: Iterable[str], sentence: str) -> list[str]:
+    """A notice about these sources, if there are any."""
+    named = sorted(ids)
+    if len(named) < 2:
+        return [f"Source {id} {sentence}." for id in named]
+    more = f" and {len(named) - _IDS_NAMED} more" if len(named) > _IDS_NAMED else ""
+    return [f"Each of sources {', '.join(named[:_IDS_NAMED])}{more} {sentence}."]
+
+
+def assumptions(surveys: dict[str, Survey], zone: str | None, *, all_of_them: bool) -> list[str]:
+    """What was assumed in reading times. A guess that may well be wrong is always said."""
+    notices = []
+    for order in sorted({survey.date_order for survey in surveys.values() if survey.date_order}):
+        ids = (id for id, survey in surveys.items() if survey.date_order == order)
+        notices += about(ids, f"has dates in which day and month are ambiguous; {order} was assumed")
+    zone_name = zone or "the machine's zone"
+    sentences = {"zone": f"has times with no zone; {zone_name} was assumed (see --timezone)"} | _ASSUMED
+    for what, sentence in sentences.items():
+        if all_of_them or what in ("date", "abbreviation"):
+            notices += about((id for id, survey in surveys.items() if what in survey.assumed), sentence)
+    repeats = (
+        id
+        for id, survey in surveys.items()
+        if "zone" in survey.assumed and survey.first_time and survey.last_time
+        if survey.dialect.clock.turns_back(survey.first_time, survey.last_time)
+    )
+    return notices + about(
+        repeats,
+        "spans a night when clocks go back; times in the repeated hour are all read as its first pass",
+    )
+
+
+def of_scan(call: Call, selection: Selection, findings: Findings) -> list[str]:
+    filters, surveys = selection.job.filters, findings.surveys
+    notices = [*selection.notices]
+    for sentence, ids in findings.problems.items():
+        notices += about(ids, sentence)
+    if findings.long_lines:
+        notices.append("Lines over 1 MiB were skipped, not searched; skipped_lines counts them.")
+    notices += about((source.id for source in selection.sources if not source.snapshot.size), "is empty")
+    if filters.min_level:
+        ids = {id for id, survey in surveys.items() if survey.lacks_levels}
+        notices += about(ids, "has no levels on most lines, and min_level leaves such events out; search it by text")
+    if filters.has_window:
+        ids = {id for id, survey in surveys.items() if survey.lacks_times}
+        notices += about(ids, "has no times on most lines, and a time range leaves such events out")
+    return notices + assumptions(surveys, call.engine.settings.timezone, all_of_them=False)
+
+
+def sample_events(call: Call, source: Source, count: int) -> list[Event]:
+    """Masked events from the two ends of a file."""
+    with suppress(Changed):
+        reader = reader_for(call.engine.catalog.survey(source).dialect)
+        first, last = ends(reader, call.engine.catalog.sample(source), count)
+        # The ends are out of context, so any of their lines might belong to a private key.
+        return [reader.event(reader.draft(record), call.masker, near_key=True) for record in first + last]
+    return []
+
+
+def explain_names(call: Call, selection: Selection, answer: Answer, argument: str, names: Iterable[str]) -> bool:
+    """Say if one of these field names is not to be seen, and offer the nearest that are."""
+    events = [event for source in selection.sources[:_FILES_SAMPLED] for event in sample_events(call, source, 100)]
+    known = list(
+        dict.fromkeys([*(path[:100] for event in events for path in field_paths(event.fields)[:100]), *_BUILT_IN])
+    )
+    unknown = [name for name in names if name not in known and all(event.value(name) is MISSING for event in events)]
+    if unknown:
+        answer.notices.append(
+            f"An unknown field is named in {argument}: no event at the start or end of the files has it. "
+            "content.nearest_fields has names that they do have."
+        )
+        similar = [near for name in unknown for near in nearest(name, known[:2000])] or known[:10]
+        answer.content["nearest_fields"] = list(dict.fromkeys([*answer.content.get("nearest_fields", ()), *similar]))
+    return bool(unknown)
+
+
+def explain_nothing(call: Call, selection: Selection, findings: Findings, answer: Answer) -> None:
+    filters = selection.job.filters
+    names = [clause.name for clause in filters.where if clause.operator != "!="]
+    if not selection.sources:
+        answer.notices.append("No file was selected; list_sources shows which are served and which are left out.")
+    elif outside := _outside_the_data(filters, findings):
+        answer.notices += [
+            outside,
+            *assumptions(findings.surveys, call.engine.settings.timezone, all_of_them=True),
+        ]
+    elif not (names and explain_names(call, selection, answer, "where", names)):
+        answer.notices.append(
+            "No event matched all the filters." if filters != Filters() else "The files hold no events."
+        )
+
+
+def _outside_the_data(filters: Filters, findings: Findings) -> str | None:
+    timed = [survey for survey in findings.surveys.values() if survey.first_time is not None]
+    spans = [(survey.first_time or 0, survey.last_time) for survey in timed]
+    if not spans or any(filters.overlaps(first, 1 << 62 if last is None else last) for first, last in spans):
+        return None
+    first, last = min(first for first, _ in spans), max(last or first for first, last in spans)
+    return f"No event matched: the time range is outside the data, which runs from about {iso_time(first)} to {iso_time(last)}."

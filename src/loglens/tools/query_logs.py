@@ -1,0 +1,56 @@
+"""query_logs: the matching events themselves, a page at a time."""
+
+from dataclasses import replace
+
+from loglens.engine.pager import Pager
+from loglens.reply import Answer, Row
+from loglens.tools import notices
+from loglens.tools.arguments import Argument, paging
+from loglens.tools.events import event_body
+from loglens.tools.selection import FILTERS, Selection, select
+from loglens.tools.tool import Call, Tool
+
+_ROWS = 50
+
+
+def run(call: Call) -> Answer:
+    selection: Selection
+    pager: Pager
+    if call.state:
+        selection, pager, had_rows = call.state
+    else:
+        selection, had_rows = select(call), False
+        pager = Pager(selection.job, selection.sources, newest_first=call.arguments["order"] == "newest")
+    page = pager.next_page(call.engine, call.budget, call.arguments["limit"] or _ROWS, call.arguments["max_bytes"])
+
+    def resume(shown: int) -> object:
+        pager.keep(shown)
+        return replace(selection, notices=[]), pager, had_rows or shown > 0
+
+    answer = Answer(
+        ("logs",),
+        resume=resume,
+        has_more=page.may_have_more and not page.is_cut_short,
+        coverage=pager.progress() if page.is_cut_short else None,
+        skipped_lines=pager.findings.long_lines,
+        notices=notices.of_scan(call, selection, pager.findings),
+    )
+    for source, hit in page.hits:
+        body = event_body(call.ids, source, hit.offset, hit.time, hit.level, hit.content, hit.is_clipped)
+        answer.rows.append(Row("logs", body, (source.id, source.name) if selection.names_files else None))
+    if not (page.hits or page.may_have_more or had_rows):
+        notices.explain_nothing(call, selection, pager.findings, answer)
+    return answer
+
+
+TOOL = Tool(
+    "query_logs",
+    "Search all files at once and return matching events, merged by time. Use it to follow an id, an address or a "
+    "pattern. It gives no totals: to count use aggregate_logs, and for an overview find_patterns.",
+    (
+        *FILTERS,
+        Argument("order", "string", "Default newest.", "newest", choices=("newest", "oldest")),
+        *paging(_ROWS),
+    ),
+    run,
+)

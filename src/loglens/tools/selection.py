@@ -1,0 +1,160 @@
+"""The filters that four tools share: from arguments to the files and the job of a scan."""
+
+import re
+from dataclasses import dataclass, replace
+
+from loglens import limits
+from loglens.engine.filters import Clause, Filters, Matcher
+from loglens.engine.scan import Job
+from loglens.errors import Refusal
+from loglens.formats.levels import WORDS, level_of
+from loglens.model import LEVELS
+from loglens.sources.catalog import Listing, Source
+from loglens.sources.roots import Reason
+from loglens.tools.arguments import Argument, read_time
+from loglens.tools.tool import Call
+
+FILTERS = (
+    Argument("sources", "array", "Source or family ids; default all.", most=limits.ROWS, splits=True),
+    Argument("text", "string", "Literal substring. A whole IP, email or pseudonym works."),
+    Argument("regex", "string", "RE2 syntax."),
+    Argument("exclude", "array", "Drop events holding any of these literals.", most=limits.CLAUSES),
+    Argument("case_sensitive", "boolean", "Default false.", False),
+    Argument(
+        "where",
+        "array",
+        'Field tests with = != > >= < <= ~ (contains): ["status>=500", "logger=db"].',
+        most=limits.CLAUSES,
+    ),
+    Argument("min_level", "string", "trace, debug, info, warning, error or fatal."),
+    Argument("since", "string", "ISO 8601, or 15m, 2h, 7d ago. Inclusive."),
+    Argument("until", "string", "Likewise. Exclusive."),
+    Argument("pattern", "string", "A pattern id."),
+)
+_OPERATOR = re.compile(r"!=|>=|<=|==|[=><~]")
+_LEVEL_NAMES = ", ".join(LEVELS[1:])
+
+
+@dataclass(frozen=True)
+class Selection:
+    job: Job
+    sources: list[Source]
+    notices: list[str]
+    names_files: bool  # there are several, so a result says which one an event is from
+
+    def narrowed(self, since: int | None, until: int | None) -> "Selection":
+        return replace(self, job=replace(self.job, filters=replace(self.job.filters, since=since, until=until)))
+
+
+def select(call: Call, sources_argument: str = "sources") -> Selection:
+    arguments, settings = call.arguments, call.engine.settings
+    clauses = [_clause(call, written) for written in arguments["where"]]
+    since, until = read_window(call, "since", "until")
+    filters = Filters(
+        text=_term(call, arguments["text"] or ""),
+        regex=arguments["regex"] or "",
+        exclude=tuple(_term(call, term) for term in arguments["exclude"]),
+        case_sensitive=arguments["case_sensitive"],
+        where=tuple(clause for clause in clauses if clause.name != "source"),
+        min_level=_level("min_level", arguments["min_level"]) if arguments["min_level"] else 0,
+        since=since,
+        until=until,
+        pattern=arguments["pattern"]
+        and call.ids.read_pattern(arguments["pattern"], is_masked=call.masker.policy.enabled),
+    )
+    call.ids.check_pseudonyms(filters.regex.replace("\\", ""))
+    try:
+        matcher = Matcher(filters, call.masker)
+    except ValueError as error:
+        raise Refusal(
+            f"regex is not valid RE2 ({error})",
+            "fix it, without lookarounds or backreferences, or use text for a literal",
+        ) from None
+
+    listing = call.listing()
+    sources = _chosen(listing, sources_argument, arguments[sources_argument])
+    for clause in clauses:
+        if clause.name == "source":
+            sources = [source for source in sources if matcher.passes_source(clause, source.id, source.name)]
+    notices = [] if arguments[sources_argument] else _unreadable(listing)
+    if _would_be_masked(call, filters):
+        notices.append(
+            "A search term looks like a secret or an address. Filters see masked text, so it cannot match a masked value; "
+            "only a whole IP or email address in text, exclude or where can."
+        )
+    return Selection(Job(settings, call.masker.policy, filters), sources, notices, len(listing.sources) > 1)
+
+
+def read_window(call: Call, start: str, stop: str) -> tuple[int | None, int | None]:
+    since, until = (read_time(name, call.arguments[name], call.engine.settings.timezone) for name in (start, stop))
+    if since is not None and until is not None and since >= until:
+        raise Refusal(f"{start} is not before {stop}", f"swap them, or widen the range: {stop} is exclusive")
+    return since, until
+
+
+def _term(call: Call, term: str) -> str:
+    call.ids.check_pseudonyms(term)
+    return call.ids.spell_out(term) if call.masker.policy.enabled else term
+
+
+def _level(name: str, word: str) -> int:
+    if word.strip().lower() not in WORDS:
+        raise Refusal(f"{name} is not a level", f"use one of {_LEVEL_NAMES}")
+    return level_of(word)
+
+
+def _clause(call: Call, written: str) -> Clause:
+    found = _OPERATOR.search(written)
+    name = (written[: found.start()] if found else written).strip()
+    if not name or (not found and " " in name) or name.endswith("!"):
+        raise Refusal(
+            "A where clause is not NAME OP VALUE or a bare NAME",
+            "write it like status>=500, with one of = != > >= < <= ~",
+        )
+    if not found:
+        return Clause(name)
+    operator, value = "=" if found[0] == "==" else found[0], written[found.end() :].strip()
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
+        value = value[1:-1]
+    if name == "level" and operator != "~" and value.lower() != "unknown":
+        _level("A where clause's level", value)
+    return Clause(name, operator, _term(call, value))
+
+
+def _chosen(listing: Listing, argument: str, ids: tuple[str, ...]) -> list[Source]:
+    if not ids:
+        return listing.sources
+    wanted = set(ids)
+    if wanted - {id for source in listing.sources for id in (source.id, source.family)}:
+        raise Refusal(
+            f"An id in {argument} names no file: it is not an id, its file is gone, or it is from before the server restarted",
+            "take ids from a new list_sources result",
+        )
+    return [source for source in listing.sources if source.id in wanted or source.family in wanted]
+
+
+def _unreadable(listing: Listing) -> list[str]:
+    """Logs that a search would be expected to cover. list_sources counts the other files that are left out."""
+    lost = (Reason.UNREADABLE, Reason.GONE, Reason.TOO_MANY, Reason.HARD_LINK)
+    counts = {reason: sum(found is reason for found in listing.left_out.values()) for reason in lost}
+    return [f"Not searched: {files(count)} {reason.value}." for reason, count in counts.items() if count]
+
+
+def files(count: int) -> str:
+    return "1 file that is" if count == 1 else f"{count} files, each"
+
+
+def _would_be_masked(call: Call, filters: Filters) -> bool:
+    masker = call.masker
+    terms = [filters.text, *filters.exclude, *(clause.value for clause in filters.where)]
+    named = [
+        {clause.name.rpartition(".")[2]: clause.value}
+        for clause in filters.where
+        if clause.value and masker.term(clause.value) == [clause.value]
+    ]
+    plain_regex = re.sub(r"\\[QE]|\\(?=\W)", "", filters.regex)
+    return (
+        any(map(masker.would_hide, filter(None, terms)))
+        or any(masker.tree(field) != field for field in named)
+        or ("redacted" not in plain_regex and masker.mask(plain_regex) != plain_regex)
+    )
