@@ -3,31 +3,62 @@
 import hashlib
 import json
 import os
+import re
 import secrets
 import stat
 import sys
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
+from loglens import limits
 from loglens.errors import Refusal
+from loglens.masking import Masker
 from loglens.model import iso_time
-from loglens.reply import serialize
+from loglens.reply import masked, serialize
+from loglens.rows import ELLIPSIS, Clipper
 
 FORMAT_VERSION = 1
-_KEYS = {
-    "version",
-    "time",
-    "session",
-    "sequence",
-    "tool",
-    "arguments",
-    "rows",
-    "outcome",
-    "bypass",
-    "previous",
-}
+_KEYS = {"version", "time", "session", "sequence", "tool", "arguments", "rows", "outcome", "bypass", "previous"}
+_VALUES_KEPT = 100
+_CHARACTERS_KEPT = 1000
+_CLAUSE = re.compile(r"([^=!<>~]++)(!=|[<>=]=?|~)(.++)", re.DOTALL)
+_REGEX_ESCAPE = re.compile(r"\\[QEb]|\\(?=\W)")
+
+
+def masked_arguments(arguments: Mapping[str, Any], masker: Masker) -> Any:
+    """A call's arguments, valid or not, as a line records them: masked first and shortened after."""
+
+    def term(value: Any, depth: int) -> Any:
+        if isinstance(value, str) and value.lstrip().startswith("[") and not depth:
+            with suppress(ValueError, RecursionError):  # some clients send a list as a string
+                value = json.loads(value)
+        if isinstance(value, list) and not depth:
+            return [term(item, depth + 1) for item in value[:_VALUES_KEPT]]
+        # No tool takes these. They are left out whole, since a cut before masking could split a secret.
+        if isinstance(value, list | dict) or (isinstance(value, str) and len(value) > limits.TERM_CHARACTERS):
+            return ELLIPSIS
+        return _masked_term(value, masker) if isinstance(value, str) else value
+
+    given = {term(name, 1): term(value, 0) for name, value in islice(arguments.items(), _VALUES_KEPT)}
+    return masked(Clipper(_VALUES_KEPT).clip(masker.tree(given), _CHARACTERS_KEPT), masker)
+
+
+def _masked_term(term: str, masker: Masker) -> str:
+    """The masker knows how logs write a secret, but not how a regex or a `where` clause does."""
+    term = term.encode(errors="replace").decode()  # a lone surrogate would pass for a mark
+    if (plain := _REGEX_ESCAPE.sub("", term)) != term and masker.mask(plain) != plain:
+        term = plain
+    if clause := _CLAUSE.fullmatch(term):
+        name, operator, value = clause.groups()
+        field = {name.strip(): value.strip().strip("\"'")}
+        ((_, hidden),) = masker.tree(field).items()
+        if hidden not in field.values():
+            return f"{masker.mask(name)}{operator}{hidden}"
+    return masker.mask(term)
 
 
 class AuditLog:
@@ -45,7 +76,7 @@ class AuditLog:
             except OSError:
                 raise Refusal(
                     "The audit log cannot be opened",
-                    "give --audit-log a file in a folder that you can write to",
+                    "give --audit-log a file that you can write to, and that has no other hard link",
                 ) from None
 
     def record(self, tool: str, arguments: Any, rows: int, outcome: str, bypass: str) -> bool:
@@ -78,6 +109,8 @@ class AuditLog:
         descriptor = _open_for_appending(path)
         try:
             status = os.fstat(descriptor)
+            if stat.S_ISREG(status.st_mode) and status.st_nlink > 1:
+                raise OSError("its other name could be inside a root")
             if sys.platform != "win32" and stat.S_ISREG(status.st_mode) and status.st_mode & 0o077:
                 os.fchmod(descriptor, 0o600)
             if data:
@@ -137,7 +170,8 @@ def verify(lines: Iterable[bytes]) -> tuple[int, int]:
                     f"line {number} does not begin its session: it was changed, or the lines before it are missing"
                 )
             raise BrokenChain(
-                f"line {number} does not follow line {before} of its session: one of them was changed, or lines between them are missing"
+                f"line {number} does not follow line {before} of its session: "
+                "one of them was changed, or lines between them are missing"
             )
         latest[entry["session"]] = number, sequence + 1, _hash(line)
         count += 1

@@ -15,8 +15,9 @@ from loglens.rows import Clipper
 
 # Characters that a reader cannot see, or that reorder what it sees. JSON already escapes those below a space.
 INVISIBLE = re.compile(
-    "[\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2028-\u202e\u2060-\u206f\u3164"
-    "\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+    "[\x7f-\x9f\xad\u034f\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u115f\u1160\u17b4\u17b5\u180b-\u180f"
+    "\u200b-\u200f\u2028-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U000110bd\U000110cd"
+    "\U00013430-\U0001343f\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
 
 
@@ -142,7 +143,7 @@ class _Sheet:
 
     def text(self, shown: int, token: str) -> str:
         answer = self._answer
-        result = answer.head(shown) | {name: [] for name in answer.lists}
+        result: dict[str, Any] = answer.head(shown) | {name: [] for name in answer.lists}
         counts, names = self._counts.copy(), {}
         for row, (written, own) in sorted(
             zip(answer.rows, self.rows[:shown], strict=False), key=lambda pair: pair[0].position

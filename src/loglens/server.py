@@ -6,6 +6,7 @@ import logging
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -58,10 +59,12 @@ def serve(session: Session) -> None:
     logging.basicConfig(handlers=[_Diagnostics(session)], force=True)
     # The masker compiles its rules on first use. That need not be the first call's time.
     threading.Thread(target=session.masker.mask, args=("warm up: a@example.com 192.0.2.1",), daemon=True).start()
-    anyio.run(_serve, session)
+    # More threads than calls may run, so that one too many is refused at once. Leaving waits for their audit lines.
+    with ThreadPoolExecutor(2 * limits.CONCURRENT_CALLS) as threads:
+        anyio.run(_serve, session, threads)
 
 
-async def _serve(session: Session) -> None:
+async def _serve(session: Session, threads: Executor) -> None:
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
         hints = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
         tools = [
@@ -72,10 +75,9 @@ async def _serve(session: Session) -> None:
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         budget = Budget(session.settings.time_limit, _progress_reporter(context))
+        call = threads.submit(session.call, params.name, params.arguments or {}, budget)
         try:
-            reply = await anyio.to_thread.run_sync(
-                session.call, params.name, params.arguments or {}, budget, abandon_on_cancel=True
-            )
+            reply = await asyncio.shield(asyncio.wrap_future(call))  # even a call cancelled at once is audited
         finally:
             budget.cancelled.set()  # cancelling this task does not stop the thread
         return types.CallToolResult(content=[types.TextContent(type="text", text=reply.text)], is_error=reply.is_error)
@@ -103,7 +105,8 @@ async def _serve(session: Session) -> None:
         on_get_prompt=get_prompt,
     )
     server.middleware.clear()  # the only default is tracing
-    requests = _BoundedLines(open(sys.stdin.fileno(), "rb", closefd=False), encoding="utf-8", errors="replace")
+    stdin = io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False))
+    requests = _BoundedLines(stdin, encoding="utf-8", errors="replace")
     async with stdio_server(stdin=anyio.wrap_file(requests)) as (reader, writer):
         await server.run(reader, writer, server.create_initialization_options())
 

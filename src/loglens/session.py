@@ -9,14 +9,13 @@ from dataclasses import replace
 from typing import Any
 
 from loglens import limits, reply
-from loglens.audit import AuditLog
+from loglens.audit import AuditLog, masked_arguments
 from loglens.engine import tokens
 from loglens.engine.budget import Budget, Cancelled
 from loglens.engine.crew import Engine
 from loglens.engine.scan import masker_for
 from loglens.errors import Refusal
 from loglens.reply import Reply
-from loglens.rows import Clipper
 from loglens.settings import Settings
 from loglens.tools import TOOLS
 from loglens.tools.arguments import BYPASS, REDACT, quoted, read_all
@@ -37,6 +36,7 @@ class Session:
         # Errors, diagnostics and audit lines are masked whatever a call or --no-redact says of results.
         self.masker = masker_for(replace(settings.policy, enabled=True))
         self._audit = AuditLog(settings.audit_log)
+        self._audit_on_stderr = AuditLog(None)
         self._ids = Ids(settings.policy.key)
         self._tokens = tokens.Tokens(settings.policy.key)
         self._slots = threading.BoundedSemaphore(limits.CONCURRENT_CALLS)
@@ -47,37 +47,16 @@ class Session:
     def call(self, tool: str, arguments: Mapping[str, Any], budget: Budget) -> Reply:
         """Never raises: whatever goes wrong is a sentence, and the session goes on."""
         bypass = self._bypass(arguments)
-        outcome = "refused"
-        if not self._slots.acquire(blocking=False):
-            problem = f"{limits.CONCURRENT_CALLS} calls are already running, which is the limit on concurrent calls"
-            result = self._failure(problem, "call again when one has finished")
-        else:
-            try:
-                result, outcome = self._answer(tool, arguments, bypass, budget), "ok"
-            except Refusal as refusal:
-                result = reply.failure(refusal, self.masker)
-            except Cancelled:
-                result, outcome = self._failure("The call was cancelled", "call again"), "cancelled"
-            except Exception as error:
-                self._report_fault(error)
-                result, outcome = (
-                    self._failure(
-                        "loglens met a fault of its own",
-                        "try other arguments, and report the lines on its stderr",
-                    ),
-                    "failed",
-                )
-            finally:
-                self._slots.release()
-        if (self.settings.audit_log or bypass in ("granted", "denied")) and not self._record(
-            tool, arguments, result, outcome, bypass
-        ):
-            self.warn("the audit log could not be written")
-            if bypass in ("granted", "off"):
-                return self._failure(
-                    "The audit log could not be written, so no raw content is returned",
-                    "have the operator repair it",
-                )
+        result, outcome = self._attempt(tool, arguments, bypass, budget)
+        if not (self.settings.audit_log or bypass in ("granted", "denied")):
+            return result
+        if self._record(self._audit, tool, arguments, result, outcome, bypass):
+            return result
+        self.warn("the audit log could not be written")
+        if bypass in ("granted", "off"):
+            problem = "The audit log could not be written, so no raw content is returned"
+            result, outcome = self._failure(problem, "have the operator repair it"), "refused"
+        self._record(self._audit_on_stderr, tool, arguments, result, outcome, bypass)
         return result
 
     def warn(self, text: str) -> None:
@@ -93,6 +72,24 @@ class Session:
         if is_asked:
             return "granted" if self.settings.allow_raw or not self.settings.policy.enabled else "denied"
         return "none" if self.settings.policy.enabled else "off"
+
+    def _attempt(self, tool: str, arguments: Mapping[str, Any], bypass: str, budget: Budget) -> tuple[Reply, str]:
+        """The reply, and its outcome for the audit log."""
+        if not self._slots.acquire(blocking=False):
+            problem = f"{limits.CONCURRENT_CALLS} calls are already running, which is the limit on concurrent calls"
+            return self._failure(problem, "call again when one has finished"), "refused"
+        try:
+            return self._answer(tool, arguments, bypass, budget), "ok"
+        except Refusal as refusal:
+            return reply.failure(refusal, self.masker), "cancelled" if budget.cancelled.is_set() else "refused"
+        except Cancelled:
+            return self._failure("The call was cancelled", "call again"), "cancelled"
+        except Exception as error:
+            self._report_fault(error)
+            remedy = "try other arguments, and report the lines on its stderr"
+            return self._failure("loglens met a fault of its own", remedy), "failed"
+        finally:
+            self._slots.release()
 
     def _answer(self, name: str, given: Mapping[str, Any], bypass: str, budget: Budget) -> Reply:
         if name not in TOOLS:
@@ -120,11 +117,15 @@ class Session:
             self._ids.note_pseudonyms(result.text)
         return result
 
-    def _record(self, tool: str, arguments: Mapping[str, Any], result: Reply, outcome: str, bypass: str) -> bool:
-        # Bounded before masking, with room to spare, and shortened only after it.
-        bounded = Clipper(100).clip(dict(arguments), 2 * limits.TERM_CHARACTERS)
-        shown = reply.masked(Clipper(100).clip(self.masker.tree(bounded), 1000), self.masker)
-        return self._audit.record(tool if tool in TOOLS else "unknown", shown, result.rows, outcome, bypass)
+    def _record(
+        self, log: AuditLog, tool: str, arguments: Mapping[str, Any], result: Reply, outcome: str, bypass: str
+    ) -> bool:
+        try:
+            shown = masked_arguments(arguments, self.masker)
+        except Exception as error:  # odd arguments must not keep a call out of the log
+            self._report_fault(error)
+            shown = {}
+        return log.record(tool if tool in TOOLS else "unknown", shown, result.rows, outcome, bypass)
 
     def _failure(self, problem: str, remedy: str) -> Reply:
         return reply.failure(Refusal(problem, remedy), self.masker)

@@ -17,7 +17,7 @@ from loglens.settings import Settings
 from loglens.sources import handles
 from loglens.sources.roots import is_within
 
-_SIZE = re.compile(r"(\d+(?:\.\d+)?) ?(?:([KMGT])(I?))?B?")
+_SIZE = re.compile(r"(\d{1,20}(?:\.\d+)?) ?(?:([KMGT])(I?))?B?")
 
 
 class Parser(argparse.ArgumentParser):
@@ -43,13 +43,7 @@ def add_masking_options(parser: Parser) -> None:
         metavar="KINDS",
         help="leave these categories readable, such as ipv4,ipv6",
     )
-    add(
-        "--mask",
-        action="append",
-        default=[],
-        metavar="NAME=REGEX",
-        help="also hide this RE2 pattern; repeatable",
-    )
+    add("--mask", action="append", default=[], metavar="NAME=REGEX", help="also hide this RE2 pattern; repeatable")
     add("--no-pseudonyms", action="store_true", help="bare markers for addresses too")
     add("--encoding", default="utf-8", metavar="NAME", help="for legacy code pages (default: UTF-8)")
 
@@ -72,13 +66,7 @@ def add_serving_options(parser: Parser, exclude_flag: str = "--exclude") -> None
         metavar="GLOB",
         help="leave these files out; repeatable",
     )
-    add(
-        "--format",
-        action="append",
-        default=[],
-        metavar="NAME=REGEX",
-        help="an in-house line format; repeatable",
-    )
+    add("--format", action="append", default=[], metavar="NAME=REGEX", help="an in-house line format; repeatable")
     add("--allow-hard-links", action="store_true", help="serve files that have several links")
     add(
         "--time-limit",
@@ -119,7 +107,7 @@ def read_settings(options: argparse.Namespace) -> Settings:
         roots=roots,
         policy=read_policy(options, enabled=is_masked),
         allow_raw=_switch("LOGLENS_ALLOW_RAW", default=False) or options.allow_raw,
-        audit_log=options.audit_log and _audit_path(options.audit_log, roots),
+        audit_log=None if options.audit_log is None else _audit_path(options.audit_log, roots),
         timezone=_zone(options.timezone),
         encoding=read_encoding(options),
         include=tuple(options.include),
@@ -159,6 +147,8 @@ def _switch(variable: str, *, default: bool) -> bool:
 
 
 def _audit_path(path: str, roots: tuple[str, ...]) -> str:
+    if not path:  # an unset variable in a launch script must not turn auditing off
+        raise Refusal("--audit-log is empty", "name a file outside every root")
     real = os.path.realpath(os.path.expanduser(path))
     folder, name = os.path.split(real)
     if os.path.isdir(folder):
@@ -170,12 +160,14 @@ def _audit_path(path: str, roots: tuple[str, ...]) -> str:
 
 def _zone(name: str | None) -> str | None:
     try:
-        return name and zone_named(name) and name
+        if name:
+            zone_named(name)
     except (KeyError, ValueError, OSError):
         raise Refusal(
             "--timezone is not a zone that this machine knows",
             "use UTC, an offset such as +02:00, or a name such as Europe/Paris",
         ) from None
+    return name or None
 
 
 def _named(flag: str, written: str) -> tuple[str, str]:

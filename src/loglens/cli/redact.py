@@ -1,6 +1,8 @@
 """`loglens redact`: a masked copy of a file, for people who would rather serve that."""
 
+import codecs
 import io
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -14,6 +16,8 @@ from loglens.masking import Masker
 from loglens.reply import printable
 from loglens.sources.streams import DAMAGE, container_of, decoder_for, is_compressed
 
+_WIDE_TEXT = re.compile(rb"(?:[^\0]\0{1,3}+){8}")
+
 
 def run(command: str, arguments: list[str]) -> int:
     parser = options.Parser(
@@ -24,17 +28,19 @@ def run(command: str, arguments: list[str]) -> int:
     flags = parser.parse_args(arguments)
     masker, encoding = Masker(options.read_policy(flags)), options.read_encoding(flags)
     counts: Counter[str] = Counter()
-    dropped: list[None] = []
     is_terminal = sys.stdout.isatty()
     with _opened(flags.file) as file:
-        for line in masker.redact_stream(_lines(_decoded(file, encoding), dropped), counts):
+        lines = _Lines(file, encoding)
+        for line in masker.redact_stream(lines, counts):
             shown = "\t".join(map(printable, line.rstrip("\r\n").split("\t"))) + "\n" if is_terminal else line
             sys.stdout.buffer.write(shown.encode(errors="replace"))
     sys.stdout.buffer.flush()
     hidden = ", ".join(f"{category} {count}" for category, count in counts.most_common())
     print(f"masked {counts.total()}" + (f": {hidden}" if hidden else ""), file=sys.stderr)
-    if dropped:
-        print(f"left out {len(dropped)} of the lines, for being over 1 MiB", file=sys.stderr)
+    if lines.dropped:
+        print(f"left out {lines.dropped} of the lines, for being over 1 MiB", file=sys.stderr)
+    if lines.is_damaged:
+        raise Refusal("The input is cut short or damaged, so the copy is incomplete", "check the file")
     return 0
 
 
@@ -51,25 +57,42 @@ def _decoded(file: Any, encoding: str) -> TextIO:
     if container and is_compressed(container):
         file = decoder_for(container, file)
         container = container_of(file.peek(8))
-    return io.TextIOWrapper(
-        file, encoding if not container or is_compressed(container) else container, "replace", newline="\n"
-    )
+    start = file.peek(256)[:256]
+    if container and not is_compressed(container):
+        encoding = container
+    elif start.startswith(codecs.BOM_UTF8):
+        encoding = "utf-8-sig"
+    elif _WIDE_TEXT.search(start) and b"\0" not in "a".encode(encoding):
+        raise Refusal(
+            "The input is binary, or UTF-16 or UTF-32 with no byte order mark, so secrets in it would pass unseen",
+            "name its encoding, as in --encoding utf-16-le",
+        )
+    return io.TextIOWrapper(file, encoding, "replace", newline="\n")
 
 
-def _lines(text: TextIO, dropped: list[None]) -> Iterator[str]:
-    """A line over the limit is not masked in parts, since a secret could lie across two."""
-    try:
-        while line := text.readline(limits.LINE_BYTES + 1):
-            while line and not line.strip("\0"):  # the hole that copytruncate leaves
-                line = text.readline(limits.LINE_BYTES + 1)
-            line = line.lstrip("\0") + (
-                text.readline(limits.LINE_BYTES) if line[:1] == "\0" and line[-1] != "\n" else ""
-            )
-            if len(line) <= limits.LINE_BYTES or line.endswith("\n"):
-                yield line
-                continue
-            dropped.append(None)
-            while line and not line.endswith("\n"):
-                line = text.readline(limits.LINE_BYTES)
-    except DAMAGE:
-        raise Refusal("The input is cut short or damaged, so the copy is incomplete", "check the file") from None
+class _Lines:
+    """A line over the limit is dropped, not masked in parts, since a secret could lie across two."""
+
+    def __init__(self, file: Any, encoding: str) -> None:
+        self._file, self._encoding = file, encoding
+        self.dropped = 0
+        self.is_damaged = False
+
+    def __iter__(self) -> Iterator[str]:
+        try:
+            text, line = _decoded(self._file, self._encoding), ""
+            while part := text.readline(limits.LINE_BYTES):
+                if len(line) <= limits.LINE_BYTES:
+                    line += part if line else part.lstrip("\0")  # the hole that copytruncate leaves
+                if part.endswith("\n"):
+                    yield from self._if_short(line)
+                    line = ""
+            yield from self._if_short(line)
+        except DAMAGE:
+            self.is_damaged = True
+
+    def _if_short(self, line: str) -> Iterator[str]:
+        if len(line.removesuffix("\n")) > limits.LINE_BYTES:
+            self.dropped += 1
+        elif line:
+            yield line

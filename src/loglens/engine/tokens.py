@@ -2,7 +2,6 @@
 
 import hmac
 import pickle
-import secrets
 import threading
 import time
 from collections import OrderedDict
@@ -23,18 +22,19 @@ class Tokens:
         self._key = key
         self._started = time.monotonic()
         self._states: OrderedDict[str, tuple[int, bytes]] = OrderedDict()
-        self._size = 0
+        self._size = self._issued = 0
         self._lock = threading.Lock()
 
     def issue(self, query: object, state: object) -> str:
         """`query` is all that the token is bound to: the tool, its arguments and the masking mode."""
-        name, expiry = secrets.token_hex(_NAME // 2), self._now() + limits.TOKEN_SECONDS
-        frozen = pickle.dumps(state)
+        expiry, frozen = self._now() + limits.TOKEN_SECONDS, pickle.dumps(state)
         with self._lock:
+            self._issued += 1  # never random: two tokens with one name would share a state
+            name = f"{self._issued:0{_NAME}x}"
             self._states[name] = expiry, frozen
             self._size += len(frozen)
             while len(self._states) > 1 and (
-                self._size > limits.TOKEN_STATE_BYTES or next(iter(self._states.values()))[0] < self._now()
+                self._size > limits.TOKEN_STATE_BYTES or next(iter(self._states.values()))[0] <= self._now()
             ):
                 self._size -= len(self._states.popitem(last=False)[1][1])
         body = f"t{name}{expiry:0{_EXPIRY}x}{sign(self._key, _QUERY, 'query', query)}"
@@ -50,7 +50,7 @@ class Tokens:
                 "continuation_token belongs to another query",
                 "send it with the same tool and arguments, or leave it out",
             )
-        if expiry < self._now():
+        if expiry <= self._now():
             raise Refusal(f"continuation_token expired after {limits.TOKEN_SECONDS // 60} minutes", _AGAIN)
         with self._lock:
             kept = self._states.get(name)

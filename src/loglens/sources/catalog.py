@@ -1,5 +1,6 @@
 """The files that are served now, under ids that follow them through growth and renames."""
 
+import math
 import os
 import re
 import threading
@@ -17,7 +18,7 @@ from loglens.formats.reader import Dialect
 from loglens.formats.times import Clock
 from loglens.settings import Settings
 from loglens.signing import sign
-from loglens.sources.roots import NotServed, Reason, Roots
+from loglens.sources.roots import Folder, NotServed, Reason, Roots
 from loglens.sources.snapshots import (
     Changed,
     Snapshot,
@@ -28,7 +29,12 @@ from loglens.sources.snapshots import (
     take_snapshot,
 )
 
+Identity = tuple[int, int]
+Folders = list[Folder]
+
 _LEAST_DISCOVERY_SECONDS = 10
+_TRIES = 3
+_YEAR_2200 = 7_258_118_400_000_000
 _DATE = r"(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[-_T.]?\d\d[\d:.-]{0,12}Z?)?"
 # What rotation adds at the end of a name, or before its extension.
 _ROTATION = re.compile(
@@ -58,7 +64,7 @@ class Catalog:
         self.roots = Roots(settings)
         self._settings = settings
         self._lock = threading.Lock()
-        self._seen: dict[tuple[int, int], tuple[tuple[object, ...], Source | Reason]] = {}
+        self._seen: dict[Identity, tuple[tuple[object, ...], Source | Reason]] = {}
         self._surveys: dict[str, tuple[Snapshot, Survey]] = {}
         self._births = 0
         operators = tuple(LineFormat(name, pattern, from_operator=True) for name, pattern in settings.formats)
@@ -66,32 +72,27 @@ class Catalog:
 
     def list(self, cancelled: Callable[[], bool] = bool, *, is_patient: bool = False) -> Listing:
         """Walk the roots. Only a file that is new or changed is opened."""
-        deadline = time.monotonic() + max(self._settings.time_limit, _LEAST_DISCOVERY_SECONDS)
+        seconds = math.inf if is_patient else max(self._settings.time_limit, _LEAST_DISCOVERY_SECONDS)
+        deadline = time.monotonic() + seconds
         with self._lock:
-            # A rotation during the walk can hide a file from it, so a walk that saw one is made again.
-            for _ in range(3):
-                known = set(self._seen)
-                listing, seen, disturbed = self._walk(
-                    lambda: cancelled() or (time.monotonic() > deadline and not is_patient)
-                )
-                if not disturbed and known <= seen:
+            for _ in range(_TRIES):  # a rotation during a walk can hide a file from it
+                folders: Folders = []
+                listing, present = self._walk(folders, lambda: cancelled() or time.monotonic() > deadline)
+                if Reason.GONE not in listing.left_out.values() and not any(map(Folder.has_changed, folders)):
                     break
-                if not disturbed:
-                    listing, again, _ = self._walk(bool)
-                    seen |= again
-                    break
-            self._seen = {identity: entry for identity, entry in self._seen.items() if identity in seen}
+            self._seen = {identity: entry for identity, entry in self._seen.items() if identity in present}
             ids = {source.id for source in listing.sources}
-            self._surveys = {id: entry for id, entry in list(self._surveys.items()) if id in ids}
+            self._surveys = {id: entry for id, entry in self._surveys.copy().items() if id in ids}
         return listing
 
     def check_sizes(self, listing: Listing) -> None:
         sizes: Counter[int] = Counter()
         for source in listing.sources:
             sizes[source.root] += source.snapshot.size
-        if sizes and max(sizes.values()) > self._settings.max_root_size:
+        largest, ceiling = max(sizes.values(), default=0), self._settings.max_root_size
+        if largest > ceiling:
             raise Refusal(
-                f"A root holds {spell_size(max(sizes.values()))} of logs, over the limit of {spell_size(self._settings.max_root_size)}",
+                f"A root holds {spell_size(largest)} of logs, over the limit of {spell_size(ceiling)}",
                 "have the operator narrow it with --exclude, or raise --max-root-size",
             )
 
@@ -105,7 +106,7 @@ class Catalog:
     def sample(self, source: Source) -> Sample:
         """Raises Changed."""
         snapshot = source.snapshot
-        for _ in range(3):
+        for _ in range(_TRIES):
             try:
                 with reading(self.roots, snapshot) as stream:
                     return take_sample(stream, snapshot)
@@ -124,35 +125,33 @@ class Catalog:
             self._surveys[source.id] = source.snapshot, known
         return known
 
-    def _walk(self, should_stop: Callable[[], bool]) -> tuple[Listing, set[tuple[int, int]], bool]:
-        sources: dict[tuple[int, int], Source] = {}
+    def _walk(self, folders: Folders, should_stop: Callable[[], bool]) -> tuple[Listing, set[Identity]]:
+        """The listing, and the files that were looked into, served or not."""
+        sources: dict[Identity, Source] = {}
         left_out: dict[str, Reason] = {}
-        seen = set()
-        disturbed = False
-        for path, status in self.roots.walk():
+        present: set[Identity] = set()
+        for path, status in self.roots.walk(folders):
             if should_stop():
                 raise Refusal(
                     "The roots hold too many files to open within the time limit",
                     "call again to go on from here, or have the operator narrow them with --include or --exclude",
                 )
-            found = status if isinstance(status, Reason) else Reason.TOO_MANY if len(seen) >= limits.FILES else None
-            if not isinstance(status, Reason) and not found:
-                identity = identity_of(status)
-                if identity in sources:  # another link to it, or another root above it
-                    continue
-                seen.add(identity)
-                admitted = self._admit(path, status)
-                if isinstance(admitted, Source):
-                    sources[identity] = admitted
-                    continue
-                found = admitted
-            assert found is not None
-            left_out[path] = found
-            disturbed = disturbed or found is Reason.GONE
+            if isinstance(status, Reason):
+                left_out[path] = status
+            elif (identity := identity_of(status)) in sources:
+                continue  # another link to it, or another root above it
+            elif len(present) >= limits.FILES:
+                left_out[path] = Reason.TOO_MANY
+            else:
+                present.add(identity)
+                if isinstance(found := self._admit(path, status), Source):
+                    sources[identity] = found
+                else:
+                    left_out[path] = found
         served = {source.snapshot.path for source in sources.values()}
         left_out = {path: reason for path, reason in left_out.items() if not _stands_for(path, reason, served)}
         ordered = sorted(sources.values(), key=lambda source: (-source.modified, source.name))
-        return Listing(ordered, left_out), seen, disturbed
+        return Listing(ordered, left_out), present
 
     def _admit(self, path: str, status: os.stat_result) -> Source | Reason:
         identity = identity_of(status)
@@ -183,9 +182,6 @@ class Catalog:
             found = refusal.reason
         self._seen[identity] = state, found
         return found
-
-
-_YEAR_2200 = 7_258_118_400_000_000
 
 
 def family_name(name: str) -> str:

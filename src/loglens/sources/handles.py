@@ -6,7 +6,7 @@ import sys
 if sys.platform == "win32":
     import ctypes
     import msvcrt
-    from ctypes import wintypes
+    from ctypes.wintypes import DWORD, HANDLE, LPCWSTR, LPVOID, LPWSTR
 
     _GENERIC_READ = 0x80000000
     _SHARE_READ_WRITE_DELETE = 7  # so that the application can append, rotate and prune during a scan
@@ -15,23 +15,16 @@ if sys.platform == "win32":
     _LONGEST_PATH = 32768
 
     _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
-    _kernel.CreateFileW.restype = wintypes.HANDLE
-    _kernel.CreateFileW.argtypes = [
-        wintypes.LPCWSTR, wintypes.DWORD, wintypes.DWORD, wintypes.LPVOID, wintypes.DWORD, wintypes.DWORD, wintypes.HANDLE,
-    ]  # fmt: skip
-    _kernel.GetFinalPathNameByHandleW.restype = wintypes.DWORD
-    _kernel.GetFinalPathNameByHandleW.argtypes = [
-        wintypes.HANDLE,
-        wintypes.LPWSTR,
-        wintypes.DWORD,
-        wintypes.DWORD,
-    ]
+    _kernel.CreateFileW.restype = HANDLE
+    _kernel.CreateFileW.argtypes = [LPCWSTR, DWORD, DWORD, LPVOID, DWORD, DWORD, HANDLE]
+    _kernel.GetFinalPathNameByHandleW.restype = DWORD
+    _kernel.GetFinalPathNameByHandleW.argtypes = [HANDLE, LPWSTR, DWORD, DWORD]
 
     def open_for_reading(path: str) -> int:
         handle = _kernel.CreateFileW(
             path, _GENERIC_READ, _SHARE_READ_WRITE_DELETE, None, _OPEN_EXISTING, _OPEN_REPARSE_POINT, None
         )
-        if handle == wintypes.HANDLE(-1).value:
+        if handle == HANDLE(-1).value:
             raise ctypes.WinError(ctypes.get_last_error())
         return msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT)
 
@@ -64,8 +57,12 @@ else:
     else:
 
         def final_path(descriptor: int) -> str:
-            # A deleted file's path has " (deleted)" added. The caller refuses a file with no links.
-            return os.readlink(f"/proc/self/fd/{descriptor}")
+            path = os.readlink(f"/proc/self/fd/{descriptor}")
+            if path.endswith(" (deleted)"):  # the kernel's mark on a name that is gone, unless it is the name itself
+                named = os.lstat(path)
+                if named.st_nlink != 1 or not os.path.samestat(named, os.fstat(descriptor)):
+                    raise FileNotFoundError
+            return path
 
 
 def resolve(path: str) -> str:

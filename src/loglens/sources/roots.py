@@ -1,6 +1,7 @@
 """The one way in: which files are served, and the check that every open handle must pass."""
 
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from loglens.sources import handles
 
 _SECRET_ENDINGS = (".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx", ".gpg")
 _SECRET_STARTS = (".env", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
+_COPY_ENDING = re.compile(r"(?:\.(?:bak|old|orig|gz|zst|bz2|xz|\d{1,10}+)|~){1,3}+$")
 
 
 class Reason(Enum):
@@ -56,6 +58,22 @@ class Handle:
         return data
 
 
+@dataclass(frozen=True)
+class Folder:
+    """A folder as a walk found it."""
+
+    path: str
+    modified: int
+    names: list[str]
+
+    def has_changed(self) -> bool:
+        """The time alone is too coarse, and the names alone miss a rotation that reuses them."""
+        try:
+            return os.lstat(self.path).st_mtime_ns != self.modified or sorted(os.listdir(self.path)) != self.names
+        except OSError:
+            return True
+
+
 def is_within(path: str, folder: str) -> bool:
     """Whole names are compared, so that logs-private is not within logs."""
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
@@ -72,47 +90,50 @@ class Roots:
         try:
             descriptor = handles.open_for_reading(path)
         except OSError as error:
-            gone = isinstance(error, FileNotFoundError | NotADirectoryError)
-            raise NotServed(Reason.GONE if gone else Reason.UNREADABLE) from None
+            raise NotServed(_reason_for_error(error)) from None
         try:
             yield self._check(descriptor)
-        except OSError:
-            raise NotServed(Reason.UNREADABLE) from None
+        except OSError as error:
+            raise NotServed(_reason_for_error(error)) from None
         finally:
             os.close(descriptor)
 
     def _check(self, descriptor: int) -> Handle:
-        path = handles.final_path(descriptor)
-        status = os.fstat(descriptor)  # after the path, so that a file deleted meanwhile shows no links
+        # Links are counted before the path is taken: a hard link removed to lower the count then has no path.
+        status = os.fstat(descriptor)
         if reason := self._reason_by_status(status):
             raise NotServed(reason)
-        reason = Reason.OUTSIDE
+        path = handles.final_path(descriptor)
+        refusal = Reason.OUTSIDE
         for index, root in enumerate(self._settings.roots):
-            if is_within(path, root) and not (reason := self._reason_by_name(index, path)):
-                return Handle(descriptor, path, index, self.name(index, path), status)
-        assert reason is not None
-        raise NotServed(reason)
+            if is_within(path, root):
+                if not (reason := self._reason_by_name(index, path)):
+                    return Handle(descriptor, path, index, self.name(index, path), status)
+                refusal = reason
+        raise NotServed(refusal)
 
-    def walk(self) -> Iterator[tuple[str, os.stat_result | Reason]]:
-        """Paths that may be served, and paths that may not. It follows no link, and is only a hint to `open`."""
+    def walk(self, folders: list[Folder]) -> Iterator[tuple[str, os.stat_result | Reason]]:
+        """Paths that may be served, and paths that may not. It follows no link, and is only a hint to `open`.
+
+        Each folder that it reads is added to `folders`.
+        """
         for index, root in enumerate(self._settings.roots):
             pending = [root]
             while pending:
                 path = pending.pop()
                 try:
                     status = os.lstat(path)
-                    if stat.S_ISDIR(status.st_mode) and not _is_link(status):
-                        if reason := self._reason_for_folder(index, path):
-                            yield path, reason
-                        else:
-                            pending += [os.path.join(path, name) for name in sorted(os.listdir(path), reverse=True)]
+                    if path == root and not _is_link(status) and handles.resolve(root) != root:
+                        yield path, Reason.OUTSIDE  # a folder above it has become a link
+                    elif not stat.S_ISDIR(status.st_mode) or _is_link(status):
+                        yield path, self._reason_by_name(index, path) or self._reason_by_status(status) or status
+                    elif reason := self._reason_for_folder(index, path):
+                        yield path, reason
                     else:
-                        yield (
-                            path,
-                            self._reason_by_name(index, path) or self._reason_by_status(status) or status,
-                        )
+                        folders.append(Folder(path, status.st_mtime_ns, names := sorted(os.listdir(path))))
+                        pending += [os.path.join(path, name) for name in reversed(names)]
                 except OSError as error:
-                    yield path, Reason.GONE if isinstance(error, FileNotFoundError) else Reason.UNREADABLE
+                    yield path, _reason_for_error(error)
 
     def name(self, root: int, path: str) -> str:
         """The name that a file is shown under."""
@@ -148,7 +169,7 @@ class Roots:
             return Reason.HIDDEN
         if sys.platform == "win32" and ":" in name:  # an alternate data stream
             return Reason.SPECIAL
-        if name.endswith(_SECRET_ENDINGS) or name.startswith(_SECRET_STARTS):
+        if _COPY_ENDING.sub("", name).endswith(_SECRET_ENDINGS) or name.startswith(_SECRET_STARTS):
             return Reason.SECRET
         if base.startswith(".") and ".log" not in name and "-errors" not in name:
             return Reason.HIDDEN
@@ -174,6 +195,10 @@ class Roots:
 def matches_glob(name: str, glob: str) -> bool:
     glob = glob.rstrip("/")
     return fnmatchcase(name, glob) or (glob.startswith("**/") and fnmatchcase(name, glob[3:]))
+
+
+def _reason_for_error(error: OSError) -> Reason:
+    return Reason.GONE if isinstance(error, FileNotFoundError | NotADirectoryError) else Reason.UNREADABLE
 
 
 def _is_link(status: os.stat_result) -> bool:
