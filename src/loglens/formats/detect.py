@@ -1,26 +1,22 @@
 """Learn a file's dialect from its first and last lines."""
 
-import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
-from loglens.formats import catalog, general, json_keys, structured, traces
+from loglens.formats import catalog, general, traces
+from loglens.formats.json_learning import assumes_scale, dialect_name, learn_keys
 from loglens.formats.jsontext import load_object
-from loglens.formats.levels import WORDS
 from loglens.formats.lines import LineFormat
-from loglens.formats.reader import JSON_START, Dialect, Reader, Record, reader_for
-from loglens.formats.structured import JsonKeys
-from loglens.formats.times import DATE_ORDERS, Clock, date_order
+from loglens.formats.reader import Reader, reader_for
+from loglens.formats.records import Dialect, Record, is_json
+from loglens.formats.structured import peek, roles_of
+from loglens.formats.times import DATE_ORDERS, Clock, anchored, date_order
 from loglens.formats.wrappers import WRAPPERS, wrapper_of
-from loglens.model import DAY, HOUR, INFO
+from loglens.model import DAY, HOUR, INFO, UNKNOWN
 
-_JSON_START = re.compile(JSON_START)
-_TEMPLATE_KEY = re.compile(r'"(?:@mt|message_?template|\{OriginalFormat\})"', re.IGNORECASE)
-_TIME_KEY = re.compile(r"time|date|stamp|epoch|when|(?:^|_)(?:at|ts)$")
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+_LEARNED_PER_FILE = 3
 _FORMATS_PER_FILE = 8
 _RECORDS_AT_EACH_END = 12
 
@@ -45,22 +41,29 @@ class Survey:
     last_time: int | None
     lacks_times: bool  # in most of the records seen
     lacks_levels: bool
-    assumed: frozenset[str]  # see Clock.assumptions
+    assumed: frozenset[str]  # "level scale", and see Clock.assumptions
     date_order: str | None  # in words, where another would fit too
+
+
+class _Learned(NamedTuple):
+    dialect: Dialect
+    format: str
+    stamps: list[str]  # from both ends, in file order
+    assumed: set[str]
 
 
 def survey(sample: Sample, given: Dialect, modified: int) -> Survey:
     """`given` holds the operator's zone, encoding and formats."""
     # Two days allow for a wrong zone. Rounding keeps the dialect the same while the file grows.
     clock = replace(given.clock, written_by=(modified // DAY + 3) * DAY)
-    dialect, name, stamps = _learn(sample, replace(given, clock=clock))
-    order, ambiguous = date_order(clock, stamps)
-    if stamps and "date" in clock.assumptions(stamps[0]):
-        clock = replace(clock, written_by=(modified // HOUR + 1) * HOUR)
-    dialect = replace(
-        dialect,
-        clock=replace(clock, order=order, zone=dialect.clock.zone, zoned_only=dialect.clock.zoned_only),
-    )
+    dialect, name, stamps, assumed = _learn(sample, replace(given, clock=clock))
+    order, ambiguous = date_order(clock, stamps, knows_month_is_first="glog" in name or "logcat" in name)
+    clock = replace(dialect.clock, order=order)
+    if stamps:
+        if "date" in clock.assumptions(stamps[0]):
+            clock = replace(clock, written_by=(modified // HOUR + 1) * HOUR)
+        clock = anchored(clock, stamps[0], stamps[-1]) if sample.reaches_end else clock
+    dialect = replace(dialect, clock=clock)
 
     reader = reader_for(dialect)
     first, last = (
@@ -70,8 +73,8 @@ def survey(sample: Sample, given: Dialect, modified: int) -> Survey:
     times = [draft.time for draft in drafts if draft.time is not None]
     if drafts and not times and stamps:  # a long banner
         times = [time for stamp in stamps if (time := dialect.clock.read(stamp)) is not None]
-    kinds = {draft.stamp.translate(_NO_DIGITS): draft.stamp for draft in drafts if isinstance(draft.stamp, str)}
-    assumed = {what for stamp in islice(kinds.values(), 4) for what in dialect.clock.assumptions(stamp)}
+    kinds = {_outline(draft.stamp): draft.stamp for draft in drafts if isinstance(draft.stamp, str)}
+    assumed |= {what for stamp in islice(kinds.values(), 4) for what in dialect.clock.assumptions(stamp)}
     return Survey(
         dialect,
         name,
@@ -96,57 +99,77 @@ def ends(reader: Reader, sample: Sample, count: int) -> tuple[list[Record], list
     return first, [] if cut is None else list(reader.records(data, cut, len(data)))[-count:]
 
 
-def _learn(sample: Sample, given: Dialect) -> tuple[Dialect, str, list[object]]:
+def _learn(sample: Sample, given: Dialect) -> _Learned:
     plain = reader_for(Dialect(encoding=given.encoding))
     head, tail = plain.decode(sample.head), plain.decode(sample.tail)
     lines = _spread(head.split("\n"), tail.split("\n") if tail else None, sample.lines)
     if not lines:
-        return given, "empty" if sample.reaches_end else "text", []
+        return _Learned(given, "empty" if sample.reaches_end else "text", [], set())
     clock = given.clock
     wrapper = None if any(known.regex.match(lines[0]) for known in given.formats) else wrapper_of(lines)
     if wrapper:
         fragments = [part for line in lines for part in WRAPPERS[wrapper].unwrap(line) or ()]
         lines = [part.text.partition("\n")[0] for part in fragments[: 2 * sample.lines] if part.text.strip()]
         clock = replace(clock, zoned_only=bool(fragments) and all(part.stamp for part in fragments))
-
-    json_lines, text_lines, previous = [], [], ""
-    for line in lines:
-        if _JSON_START.match(line) and not any(known.regex.match(line) for known in given.formats):
-            json_lines.append(line)
-        elif not previous or not traces.continues(previous, line, after_header=False):
-            text_lines.append(line)
-        previous = line
-    if not json_lines and all(line[0] == " " for line in lines):
-        text_lines = lines
+    json_lines, text_lines = _by_kind(lines, given.formats)
 
     directives = [catalog.w3c(line) for line in reversed(lines) if line.startswith("#Fields:")]
     if declared := list(dict.fromkeys(filter(None, directives))):
         clock = replace(clock, zone="UTC")
         text_lines = [line for line in text_lines if not line.startswith(catalog.W3C_DIRECTIVES)]
-    votes = _vote(text_lines, [*given.formats, *declared], clock)
+    kinds_of_line = list({_outline(line): line for line in text_lines}.values())
+    votes = _vote(kinds_of_line, len(kinds_of_line) + len(json_lines), [*given.formats, *declared], clock)
     formats = tuple(dict.fromkeys([*given.formats, *declared, *votes]))
     records = [tree for line in _ends_of(json_lines, 4) if (tree := load_object(line.removesuffix(",")))]
-    keys = _json_keys(records, "\n".join(json_lines), clock)
+    keys = learn_keys(records, "\n".join(json_lines), clock)
 
-    main, lines_in_main = (votes.most_common(1) or [(None, 0)])[0]
-    mostly_json = len(json_lines) > sum(votes.values()) and (len(json_lines) >= len(text_lines) / 4)
-    opens_file = bool(main and any(main.regex.match(line) for line in text_lines[:1]))
-    absorbs = bool(main and not main.is_one_line and not (mostly_json or wrapper))
-    absorbs = absorbs and (opens_file or 10 * lines_in_main >= len({line.translate(_NO_DIGITS) for line in text_lines}))
+    main = max(votes, key=lambda known: votes[known] * (known is not catalog.LEVEL_FIRST), default=None)
+    mostly_json = len(json_lines) > sum(votes.values()) and len(json_lines) >= len(text_lines) / 4
+    absorbs = False
+    if main and not (main.is_one_line or mostly_json or wrapper):
+        # One dated line does not make one event of all the plain lines below it.
+        share = 40 if main.regex.match(text_lines[0]) else 10
+        absorbs = share * sum(bool(main.regex.match(line)) for line in text_lines) >= len(kinds_of_line)
 
     stamps: list[object] = []
     if mostly_json:
-        name = _json_name(records)
-        stamps = [
-            structured.peek(tree, place) for tree in records for place in structured.roles_of(tree, keys).time[:1]
-        ]
+        name = dialect_name(records)
+        stamps = [peek(tree, place) for tree in records for place in roles_of(tree, keys).time[:1]]
     else:
         name = main.name if main else "w3c" if declared else "text"
         if main and "time" in main.groups:
             stamps = [found["time"] for line in _ends_of(text_lines, 8) if (found := main.regex.match(line))]
     if wrapper:
         name = wrapper if wrapper == "otlp" else f"{wrapper} ({name})"
-    return Dialect(clock, formats, keys, mostly_json, absorbs, wrapper, given.encoding), name, stamps
+    return _Learned(
+        Dialect(clock, formats, keys, mostly_json, absorbs, wrapper, given.encoding),
+        name,
+        [stamp for stamp in stamps if isinstance(stamp, str)],
+        {"level scale"} if assumes_scale(records, keys) else set(),
+    )
+
+
+def _by_kind(lines: list[str], operators: Sequence[LineFormat]) -> tuple[list[str], list[str]]:
+    """The lines of JSON, and the lines of text that are no part of a trace."""
+    json_lines, text_lines = [], []
+    for previous, line, following in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        if is_json(line, operators):
+            json_lines.append(line)
+        elif following[:1].isspace() and traces.begins_trace(line):
+            continue
+        elif not previous or _is_padded(line) or not traces.continues(previous, line, after_header=False):
+            text_lines.append(line)
+    is_indented = not json_lines and all(line[0] == " " for line in lines)
+    return json_lines, lines if is_indented else text_lines
+
+
+def _is_padded(line: str) -> bool:
+    """Whether one space leads, as before a level that is aligned to the right."""
+    return line[0] == " " and line[1:2].isupper()
+
+
+def _outline(line: str) -> bytes:
+    return line[:160].encode().translate(None, b"0123456789")
 
 
 def _spread(head: list[str], tail: list[str] | None, count: int) -> list[str]:
@@ -160,7 +183,7 @@ def _spread(head: list[str], tail: list[str] | None, count: int) -> list[str]:
                 break
             used += 1
             indented = line[:1] == "\t" or line[:2] == "  "
-            if line.strip() and not (indented and kept and kept[-1][0] in " \t" and not _JSON_START.match(line)):
+            if line.strip() and not (indented and kept and kept[-1][0] in " \t" and not is_json(line, ())):
                 kept.append(line)
         return kept, used
 
@@ -173,65 +196,43 @@ def _ends_of(lines: list[str], count: int) -> list[str]:
     return lines if len(lines) <= 2 * count else lines[:count] + lines[-count:]
 
 
-def _vote(lines: list[str], preferred: Sequence[LineFormat], clock: Clock) -> Counter[LineFormat]:
-    """The formats that the lines are in, narrowest first, with how many kinds of line each has."""
-    lines = list({line[:160].translate(_NO_DIGITS): line for line in lines}.values())
+def _vote(lines: list[str], total: int, preferred: Sequence[LineFormat], clock: Clock) -> dict[LineFormat, int]:
+    """The formats that these lines are in, narrowest first, with how many of a sample's `total` each has."""
     order = [*preferred, *catalog.FORMATS]
     matched: dict[int, list[str]] = {}
-    rest = []
+    rest: list[str] = []
     for line in lines:
-        likely = range(len(preferred)) if preferred else ()
-        index = next((i for i in (*likely, *matched, *range(len(order))) if order[i].regex.match(line)), None)
-        (rest if index is None else matched.setdefault(index, [])).append(line)
-    learned = general.learn(rest, len(lines), clock) if rest and 10 * len(rest) >= len(lines) else None
-    if learned:
+        for index in (*range(len(preferred)), *matched, *range(len(order))):
+            if order[index].regex.match(line):
+                matched.setdefault(index, []).append(line)
+                break
+        else:
+            rest.append(line)
+
+    learned: dict[LineFormat, int] = {}
+    has_level_below = any(order[index].has_level_below for index in matched)
+    while rest and 10 * len(rest) >= len(lines) and len(learned) < _LEARNED_PER_FILE and not has_level_below:
+        known = general.learn(rest, total, clock)
+        own = [line for line in rest if known.regex.match(line)] if known else []
+        if not (known and own):
+            break
+        rest = [line for line in rest if not known.regex.match(line)] if len(own) < len(rest) else []
         # A few lines may fit a named format by chance. One reader for all of them is more even.
-        for index, own in list(matched.items()):
-            if index >= len(preferred) and len(own) < len(rest) and all(map(learned.regex.match, own)):
-                if own[0].translate(_NO_DIGITS)[:6] == rest[0].translate(_NO_DIGITS)[:6]:
-                    rest += matched.pop(index)
+        for index, few in list(matched.items()):
+            is_alike = index >= len(preferred) and _outline(few[0])[:6] == _outline(own[0])[:6]
+            if is_alike and len(few) < len(own) and _reads_alike(known, order[index], few):
+                own += matched.pop(index)
+        learned[known] = len(own)
+
     kept = sorted(sorted(matched, key=lambda index: -len(matched[index]))[:_FORMATS_PER_FILE])
-    votes = Counter({order[index]: len(matched[index]) for index in kept})
-    if learned:
-        votes[learned] = sum(bool(learned.regex.match(line)) for line in rest)
+    votes = {order[index]: len(matched[index]) for index in kept} | learned
+    # "ERROR: no such file" may be a message's second line, but with "INFO: ready" about, it is another writer's.
+    level_first = [found for line in rest if (found := catalog.LEVEL_FIRST.regex.match(line))]
+    if votes and not has_level_below and any(catalog.LEVEL_FIRST.level(found) <= INFO for found in level_first):
+        votes[catalog.LEVEL_FIRST] = len(level_first)
     return votes
 
 
-def _json_keys(records: list[dict[str, Any]], text: str, clock: Clock) -> JsonKeys:
-    """Where the usual keys are missing, a key that every record uses for a time, a level or a sentence."""
-    keys = JsonKeys(renders=bool(_TEMPLATE_KEY.search(text)), is_journal='"__REALTIME_TIMESTAMP"' in text)
-    if not records:
-        return keys
-    roles = [structured.roles_of(tree, keys) for tree in records]
-    common = {
-        key: [tree[key] for tree in records]
-        for key in records[0]
-        if len(key) < 64 and all(key in tree for tree in records)
-    }
-
-    def is_time(key: str, values: list[Any]) -> bool:
-        hinted = bool(_TIME_KEY.search(key.lower()))
-        return all(clock.read(value) is not None and (hinted or ":" in str(value)) for value in values)
-
-    def is_level(values: list[Any]) -> bool:
-        named = {value.lower() if isinstance(value, str) else "" for value in values}
-        return named <= WORDS.keys() and bool(named - {"success", "fail", "config", "note"})
-
-    if not any(structured.stamp_of(tree, role, clock) for tree, role in zip(records, roles, strict=True)):
-        keys = replace(keys, time=tuple([key.lower() for key, values in common.items() if is_time(key, values)][:1]))
-    if not any(role.level or role.default_level == INFO for role in roles):
-        keys = replace(keys, level=tuple([key.lower() for key, values in common.items() if is_level(values)][:1]))
-    if not any(role.message or role.template or role.status for role in roles):
-        sentences = {
-            key.lower(): sum(value.count(" ") for value in values)
-            for key, values in common.items()
-            if all(isinstance(value, str) for value in values) and not is_time(key, values)
-        }
-        best = max(sentences, key=sentences.__getitem__, default=None)
-        keys = replace(keys, message=(best,) if best and sentences[best] >= len(records) else ())
-    return keys
-
-
-def _json_name(records: list[dict[str, Any]]) -> str:
-    keys = {key.lower() for tree in records[:1] for key in tree}
-    return next((name for name, needed in json_keys.DIALECTS.items() if needed <= keys), "json")
+def _reads_alike(learned: LineFormat, named: LineFormat, lines: list[str]) -> bool:
+    pairs = ((learned.regex.match(line), named.regex.match(line)) for line in lines)
+    return all(ours and theirs and named.level(theirs) in (UNKNOWN, learned.level(ours)) for ours, theirs in pairs)

@@ -1,171 +1,214 @@
-"""The general reader: learns from a file's first lines where the time, the level and the logger stand."""
+"""The general reader: learns from a file's first lines where the time, the level and the logger stand.
+
+Only the time is required of a line, so one that is unlike the sample still begins an event. In doubt, text
+stays in the message. A learned pattern is made of the fixed pieces here and of counts, never of log text.
+"""
 
 import re
-from collections import Counter, defaultdict
-from functools import cache
+from collections import Counter
+from collections.abc import Callable
 
-from loglens.formats.catalog import BRACKETED, MESSAGE, NAME, time_group
+from loglens.formats import delimited
 from loglens.formats.levels import ANY_CASE, SET_OFF, UPPER_CASE, WORD_END, level_of
 from loglens.formats.lines import LineFormat
-from loglens.formats.times import SHAPES, Clock, stamp_pattern
+from loglens.formats.pieces import BRACKETED, DOTTED_NAME, MESSAGE, NAME, names_loggers, regex, time_group
+from loglens.formats.placement import STAMP_START, place_of_time, words_before
+from loglens.formats.times import Clock, stamp_pattern
 from loglens.model import INFO
 
-_HEADER = 240  # a time further into a line than this is part of its message
-_MOST_FIELDS = 8
-_STAMP_START = r"(?<![\w.])(?<!\d[:/-])"
-_AFTER_STAMP = r"""[\])>"']?[ \t|,;:]*+"""
-_FIELD = rf"(?:\[{BRACKETED}\]|[^ \t|,;\[\n]{{1,200}}+)[ \t|,;:]*+"
-_AFTER_LEVEL = r"""(?: *+[\]>)"])?[ \t|,;:]*+(?:- ++)?"""
+_MOST_FIELDS = 10
+_GAP = r"[ \t|,;:]*+(?:--?+ ++)?"
+_AFTER_STAMP = r"""(?: *+[\])>"'])?""" + _GAP
+_FIELD = rf"(?>\[{BRACKETED}\]|[^ \t|,;\[\n]{{1,200}}+){_GAP}"
+_FACILITY = r"(?:kern|user|mail|daemon|auth|authpriv|cron|syslog|local\d)\."
+_BEFORE_LEVEL = rf"""(?:[\[<("*] *+|\[[^\]/\n]{{1,60}}+/|(?i:level|lvl|severity)=|{_FACILITY})?"""
+_AFTER_LEVEL = r"""(?: *+[\]>)"*]|!)?""" + _GAP
+_ANY_WORD = rf"(?:{ANY_CASE}|LOG)"
+_LETTER = "[TVDINWEF]"
 # How a file may write its levels, surest first, with the share of lines that must agree.
-_STYLES = (
-    (UPPER_CASE, 0.6),
-    (rf"(?<=[\[<=]){ANY_CASE}", 0.6),
-    (ANY_CASE, 0.8),
-    (r"[TVDIWEF]", 0.9),
-)
-_DOTTED = r"[A-Za-z_][\w$-]{0,100}+(?>(?:(?:\.|::)[A-Za-z_][\w$-]{0,100}+){1,20})"
-_TAILS = (
-    rf"\[(?P<thread>{BRACKETED})\] ++(?P<logger>{NAME})(?: *+[:-] )",
-    rf"(?P<logger>{NAME}) ++\[(?P<thread>{BRACKETED})\]:? (?:- )?",
-    rf"(?P<logger>{NAME})(?: ++- | *+: | *+\| ?|\] |\t)",
-    rf"(?P<logger>{_DOTTED}) ",
-    rf"\[ *+(?P<logger>{NAME}) *+\]:? (?:- )?",
-    rf"\[(?P<thread>{BRACKETED})\]:? (?:- )?",
-)
-_THREAD_NAME = re.compile(r"(?i)main$|thread|[-_ #]\d")
+_STYLES = ((UPPER_CASE, 0.6), (rf"(?<=[\[<=]){ANY_CASE}", 0.6), (_ANY_WORD, 0.8), (_LETTER, 0.9))
+_STRAY_LEVEL = SET_OFF.replace("<level>", "<stray_level>")
+_PROSE = re.compile(r"(?<!\S)[A-Za-z][a-z]{0,30}+ [a-z]{1,30}+:? ")
 
-
-@cache
-def _regex(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII)
+# What may stand between the level and the logger: a thread, a process, a request.
+_ASIDE = rf"(?>\[{BRACKETED}\]|\([^()\n]{{1,100}}+\)|<[\d.]{{1,30}}+>|\d{{1,10}}+(?= )){_GAP}"
+_LOGGERS = (
+    rf"\[ *+(?P<logger>{DOTTED_NAME}) *+\]:? *+(?:- )?",
+    rf"(?P<logger>{NAME})\[(?P<pid>\d{{1,10}}+)\]: ",
+    rf"(?P<logger>{NAME}) ++\[(?P<detail>{BRACKETED})\](?::| -) ",
+    rf"(?P<logger>{NAME})(?: ++--? | *+: | *+\| ?|\] |\t|  ++)",
+    rf"(?P<logger>{DOTTED_NAME}) ",
+    rf"\[ *+(?P<logger>{NAME}) *+\]:? *+(?:- )?",
+)
+_THREAD = rf"\[ *+(?P<thread>{BRACKETED})\]{_GAP}"
+_THREAD_NAME = re.compile(r"(?i)^main$|thread|pool|worker|exec-")
 
 
 def learn(lines: list[str], total: int, clock: Clock) -> LineFormat | None:
     """The format of the most lines that have their time in the same place, out of a sample of `total`."""
-    place = _place_of_time([line[: _HEADER + 200] for line in lines], total, clock)
-    if place is None:
-        return None
-    shape, stamps = place
+    lines = [line[:600] for line in lines]
+    if (place := place_of_time(lines, total, clock)) is None:
+        return _without_times(lines) if 2 * len(lines) > total else None
+    shape, stamps = place.shape, place.stamps
     befores = [stamp.string[: stamp.start()] for stamp in stamps]
     afters = [stamp.string[stamp.end() :] for stamp in stamps]
-    afters = [after[_skip(_AFTER_STAMP, after) :] for after in afters]
-
+    time = STAMP_START + time_group(shape)
     level_ahead = _level_before_time(befores)
-    start = _prefix(befores, level_ahead) + _STAMP_START + time_group(shape) + _AFTER_STAMP
-    if level_ahead:
-        start, level = level_ahead + start, r"(?:- ++)?"
-    else:
-        level = _level_after_time(afters)
-    tail = _tail([after[_skip(level, after) :] for after in afters])
-    if "logger" not in tail and "context" in level:
-        contexts = [found["context"] for after in afters if (found := _regex(level).match(after)) and found["level"]]
-        if all(_regex(NAME).fullmatch(context) for context in contexts):
-            level = level.replace("<context>", "<logger>")
-    return LineFormat("text", start + level + tail + MESSAGE)
+    prefix = _prefix(befores)
+
+    ends_with_time = 2 * sum(len(after) < 3 for after in afters) > len(afters)
+    if any(befores) and (ends_with_time or 2 * sum(bool(_PROSE.search(text)) for text in befores) > len(befores)):
+        return LineFormat("text", f"{level_ahead}(?={prefix}{time}){MESSAGE}")
+    if any(len(regex(r"\w++").findall(before)) > bool(level_ahead) for before in befores if before):
+        prefix = f"(?P<prefix>{prefix})"
+    start = level_ahead + prefix + r"""[\[(<"]?""" + time
+    if columns := delimited.learn(afters, seeks_level=not level_ahead):
+        return LineFormat("text", start + columns)
+    if place.echo:
+        start += rf"(?:(?P<origin>[^\n]{{1,120}}?){STAMP_START}{stamp_pattern(place.echo)})?"
+        afters = _past(rf"[^\n]{{1,120}}?{STAMP_START}{stamp_pattern(place.echo)}", afters) or afters
+    afters = _past(_AFTER_STAMP, afters)
+    level = "" if level_ahead else _level_after_time(afters)
+    header = _with_logger(level, afters)
+    if not level_ahead:  # a line from another writer may have its level elsewhere
+        header = f"{header}|{_STRAY_LEVEL}{_GAP}" if level else f"{SET_OFF}{_GAP}|{header}"
+    return LineFormat("text", f"{start}{_AFTER_STAMP}(?:{header})?{MESSAGE}")
 
 
-def _skip(pattern: str, text: str) -> int:
-    found = _regex(pattern).match(text)
-    return found.end() if found else 0
+def _without_times(lines: list[str]) -> LineFormat | None:
+    if not (level := _level_after_time(lines)):
+        return None
+    return LineFormat("text", f"(?!panic: |fatal error: ){_with_logger(level, lines)}{MESSAGE}", is_one_line=True)
 
 
-def _place_of_time(lines: list[str], total: int, clock: Clock) -> tuple[str, list[re.Match[str]]] | None:
-    best: tuple[float, str, list[re.Match[str]]] | None = None
-    clocks = [clock, Clock(clock.zone, clock.written_by, "dmy"), Clock(clock.zone, clock.written_by, "ymd")]
-    for shape in SHAPES:
-        search = _regex(_STAMP_START + stamp_pattern(shape)).search
-        found = [stamp for line in lines if (stamp := search(line)) and stamp.start() <= _HEADER]
-        found = [stamp for stamp in found if any(clock.read(stamp[0]) is not None for clock in clocks)]
-        by_words_before = defaultdict(list)
-        for stamp in found:
-            by_words_before[_words(stamp.string[: stamp.start()])].append(stamp)
-        if not found:
-            continue
-        words, stamps = max(by_words_before.items(), key=lambda item: (len(item[1]), -item[0]))
-        if words and len(found) >= 0.9 * len(lines):
-            stamps = found  # nearly every line has one, behind a prefix of varying length
-        # A time that most lines lack, and that is not their first word, belongs to their messages.
-        sure_alone = words == 0 and shape not in ("epoch", "no date")
-        if not sure_alone and len(stamps) < 0.5 * total:
-            continue
-        score = len(stamps) * (1.2 if words == 0 and shape != "no date" else 1)
-        if best is None or score > best[0] * 1.1:
-            best = score, shape, stamps
-        if best[0] >= len(lines) * 1.1:
-            break
-    return best and best[1:]
+def _past(pattern: str, texts: list[str]) -> list[str]:
+    """What follows the pattern, in the texts that begin with it."""
+    return [found.string[found.end() :] for found in map(regex(pattern).match, texts) if found]
 
 
-def _words(before: str) -> int:
-    """How many whole words come before a stamp."""
-    return len((before + "x").split()) - 1
-
-
-def _prefix(befores: list[str], level_ahead: str) -> str:
+def _prefix(befores: list[str]) -> str:
     indent = r"[ \t]{0,16}+" if any(before[:1] in (" ", "\t") for before in befores) else ""
     if all(before.lstrip() in ("", "[", "(", "<", '"') for before in befores):
-        return indent + r"""[\[(<"]?"""
-    counts = [_words(before) for before in befores]
-    words = rf"(?:[^ \t\n]{{1,200}}+[ \t]++){{{min(counts)},{max(counts)}}}?[^ \t\n]{{0,120}}?"
-    only_level = level_ahead and all(len(re.findall(r"\w++", before)) == 1 for before in befores)
-    return indent + (words if only_level else f"(?P<prefix>{words})") + r"[\[(<]?"
+        return indent
+    counts = [words_before(before) for before in befores]
+    # A thread's name may hold spaces, though none in the sample does.
+    most = max(counts) + 4 * (len(set(counts)) > 1 or any("]" in before for before in befores))
+    return rf"{indent}(?:[^ \t\n]{{1,200}}+[ \t]++){{{min(counts)},{most}}}?[^ \t\n]{{0,120}}?"
 
 
 def _level_before_time(befores: list[str]) -> str:
-    for style, share in _STYLES:
+    for style, share in _STYLES if any(befores) else ():
         level = rf"(?<![\w./-])(?P<level>{style}){WORD_END}"
-        places = [found.start() for before in befores if (found := _regex(level).search(before))]
-        if len(places) >= share * len(befores):
-            return rf"(?=(?:[^\n]{{0,{max(places) and max(places) + 16}}}?{level})?)"
+        found = _most_of(regex(level).search, befores, share)
+        if found and _are_levels(found):
+            reach = max(match.start() for match in found)
+            # A round number, so that files of one writer share a compiled pattern.
+            return rf"(?=(?:[^\n]{{0,{reach and (reach // 16 + 2) * 16}}}?{level})?)"
     return ""
+
+
+def _are_levels(found: list[re.Match[str]]) -> bool:
+    """Whether these words are a column of levels, rather than words of sentences that are alike."""
+    words = {match["level"] for match in found}
+    levels = {level_of(word) for word in words}
+    if words <= {"config", "success", "note", "fail", "failure", "exception"}:
+        return False
+    if len(levels) > 1 and min(levels) <= INFO:
+        return True
+    nexts = [match.string[match.end("level") : match.end("level") + 16] for match in found]
+    if all(text.lstrip(" ")[:1] in ("]", ">", "|", "!") for text in nexts):
+        return True
+    if all(match.string[: match.start("level")] == "[" and len(match["level"]) == 1 for match in found):
+        return True
+    if any(_PROSE.search(match.string, 0, match.start("level")) for match in found):
+        return False
+    # "I", "Error" and "Trace" begin sentences too.
+    is_odd_for_a_sentence = all(len(word) > 1 and (word.isupper() or word.lower() == "info") for word in words)
+    return is_odd_for_a_sentence or len(levels) > 1 or all(text[:2] in (": ", "  ") for text in nexts)
 
 
 def _level_after_time(afters: list[str]) -> str:
     """Levels are looked for only in the place where most lines have one, so a message's words never count."""
     candidates = []
     for rank, (style, share) in enumerate(_STYLES):
-        level = rf"""(?:[\[<("] *+|(?i:level|lvl|severity)=)?(?P<level>{style}){WORD_END}"""
-        found = [place for after in afters if (place := _fields_before(level, after))]
-        if len(found) < share * len(afters):
+        level = rf"{_BEFORE_LEVEL}(?P<level>{style}){WORD_END}"
+        seek = regex(rf"(?P<context>(?:{_FIELD}){{0,{_MOST_FIELDS}}}?){level}").match
+        found = _most_of(seek, afters, share)
+        if not found:
             continue
-        places = Counter(count for count, _ in found)
-        usual, lines = places.most_common(1)[0]
-        # "Error" may begin a sentence. A log in which it is the level has calmer ones too.
-        if style == ANY_CASE and len(found) < 5 and all(level_of(word) > INFO for _, word in found):
+        counts = [len(regex(_FIELD).findall(match["context"])) if match["context"] else 0 for match in found]
+        usual, lines = Counter(counts).most_common(1)[0]
+        if lines < 0.95 * len(afters):  # the header's length varies, but no header is a sentence
+            counts = [n for n, match in zip(counts, found, strict=True) if not _PROSE.search(match["context"])]
+            found = [match for match in found if not _PROSE.search(match["context"])]
+        if len(found) < share * len(afters) or not _are_levels(found):
             continue
-        if lines == len(found) or lines >= 0.95 * len(afters):
-            # The place is certain, so any spelling that stands there is a level.
-            either = level if style == _STYLES[-1][0] else level.replace(style, ANY_CASE)
-            candidates.append((-lines, usual, rank, usual, either if lines == len(afters) else level))
-        elif rank < 2 or lines >= share * len(afters):
-            candidates.append((-len(found), min(places), rank, max(places), level))
-    if not candidates:
-        return rf"(?:- ++)?(?:{SET_OFF}{_AFTER_LEVEL})?"
-    _, least, _, most, level = min(candidates)
-    if most == 0:
-        return rf"(?:{level}{_AFTER_LEVEL})?"
-    fields = rf"(?:{_FIELD}){{{least},{most}}}?"
-    return rf"(?:(?=(?:- ++)?(?P<context>[^\n]{{0,400}}?)[ \t|,;:-]{{0,16}}+{level.replace('?P<level>', '?:')}){fields}{level}{_AFTER_LEVEL})?"
-
-
-def _fields_before(level: str, after: str) -> tuple[int, str] | None:
-    position = 0
-    for count in range(_MOST_FIELDS + 1):
-        if found := _regex(level).match(after, position):
-            return count, found["level"]
-        if not (field := _regex(_FIELD).match(after, position)):
+        if lines == len(afters) and style != _LETTER:  # the place is certain, so any spelling there is a level
+            level = level.replace(style, _ANY_WORD)
+        if lines >= 0.95 * len(afters):
+            candidates.append((-lines, usual, rank, usual, level))
+        else:
+            candidates.append((-len(found), min(counts), rank, max(counts), level))
+        if lines == len(afters) and usual == 0:
             break
-        position = field.end()
-    return None
+    if not candidates:
+        return ""
+    _, least, _, most, level = min(candidates)
+    return (rf"(?P<context>(?:{_FIELD}){{{least},{most}}}?)" if most else "") + level + _AFTER_LEVEL
 
 
-def _tail(rests: list[str]) -> str:
+def _most_of(match: Callable[[str], re.Match[str] | None], texts: list[str], share: float) -> list[re.Match[str]]:
+    """The matches, if that share of the texts have one. It gives up as soon as they cannot."""
+    found, spare = [], len(texts) * (1 - share) + 1e-9
+    for text in texts:
+        if one := match(text):
+            found.append(one)
+        elif (spare := spare - 1) < 0:
+            return []
+    return found
+
+
+def _with_logger(level: str, afters: list[str]) -> str:
+    """The pattern up to the message, given the one up to the end of the level."""
+    headers = [found for found in map(regex(level).match, afters) if found]
+    rests = [found.string[found.end() :] for found in headers]
+    tail = _logger_in(rests, "aside" if "<context>" in level else "context")
+    if "<context>" in level and "<logger>" not in tail:
+        contexts = [regex(_FIELD).findall(found["context"]) for found in headers]
+        field = rf"\[? *+(?P<logger>{NAME}) *+\]?{_GAP}"
+        for index in reversed(range(len(contexts[0])) if len(set(map(len, contexts))) == 1 else ()):
+            names = _most_of(regex(field).fullmatch, [fields[index] for fields in contexts], 1)
+            has_pid = regex(r"\[\d++\]").match("".join(contexts[0][index + 1 :]))
+            if names and _are_loggers(names, is_marked=len(contexts[0]) == 1 or bool(has_pid)):
+                ahead = rf"(?=(?:(?:{_FIELD}){{{index}}}{field})?)"
+                return ahead + (level.replace("?P<context>", "?:") if len(contexts[0]) == 1 else level) + tail
+    return level + tail
+
+
+def _are_loggers(found: list[re.Match[str]], *, is_marked: bool) -> bool:
+    names = [match["logger"] for match in found]
+    return not any(map(_THREAD_NAME.search, names)) and names_loggers(names, is_marked=is_marked)
+
+
+def _logger_in(rests: list[str], aside_name: str) -> str:
     """What stands between the level and the message on nearly every line."""
-    for tail in _TAILS:
-        found = [match for rest in rests if (match := _regex(tail).match(rest))]
-        if len(found) < 0.9 * len(rests):
-            continue
-        if tail == _TAILS[4] and any(_THREAD_NAME.search(match["logger"]) for match in found):
-            continue
-        return f"(?:{tail})?"
-    return ""
+    threads = _most_of(regex(_THREAD).match, rests, 0.9)
+    has_thread = any(_THREAD_NAME.search(match["thread"]) and "." not in match["thread"] for match in threads)
+    best = ""
+    for count in range(has_thread, 4):
+        asides = _THREAD if has_thread else ""
+        if count > has_thread:
+            asides += rf"(?P<{aside_name}>(?:{_ASIDE}){{{count - has_thread}}})"
+        texts = _past(asides, rests) if asides else rests
+        if len(texts) < 0.9 * len(rests):
+            break
+        for logger in _LOGGERS:
+            found = _most_of(regex(logger).match, texts, 0.9)
+            # In a line or two, "Reason: none" may be a sentence.
+            is_marked = bool(asides) or len(found) > 2 or any(mark in found[0][0] for mark in "[]|\t" if found)
+            if found and names_loggers([match["logger"] for match in found], is_marked=is_marked):
+                if logger != _LOGGERS[-1]:
+                    return f"(?:{asides}{logger})?"
+                best = best or f"(?:{asides}{logger})?"  # a bare name in brackets yields to a surer one after it
+                break
+    return best or (f"(?:{_THREAD})?" if has_thread else "")

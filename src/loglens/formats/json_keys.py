@@ -9,6 +9,7 @@ from loglens.formats import levels
 TIME = (
     "@t", "@timestamp", "timestamp", "time", "ts", "t", "t.$date", "record.time.timestamp", "__realtime_timestamp",
     "datetime", "asctime", "timemillis", "time_iso8601", "time_local", "eventtime", "date", "created",
+    "instant.epochsecond", "timestamp.seconds",
 )  # fmt: skip
 
 # With the scale that a number under each key is on.
@@ -18,7 +19,7 @@ LEVEL: dict[str, levels.Scale] = {
     "levelname": levels.usual_scale,
     "level": levels.usual_scale,
     "log.level": levels.usual_scale,
-    "loglevel": levels.usual_scale,
+    "loglevel": levels.dotnet_scale,
     "log_level": levels.usual_scale,
     "lvl": levels.usual_scale,
     "@level": levels.usual_scale,
@@ -30,11 +31,15 @@ LEVEL: dict[str, levels.Scale] = {
     "record.level.name": levels.PYTHON,
     "record.level.no": levels.PYTHON,
     "levelno": levels.PYTHON,
+    "error_severity": levels.usual_scale,
     "level_rank": levels.RANK,
 }
 # Keys too common to be a level unless the key that marks their logger is there too.
 LEVEL_WITH = {"priority": ("__realtime_timestamp", levels.SYSLOG), "s": ("ctx", levels.usual_scale)}
 INFO_UNLESS_STATED = "@t"  # Serilog's compact format leaves the usual level out
+
+# A number under "level" is on a known scale beside one of these: pino's and bunyan's, GELF's, Monolog's.
+SCALE_MARKS = {"hostname", "short_message", "level_name", "levelname"}
 
 # A record with no level, a status and one of these is a line of an access log.
 STATUS = ("status", "status_code", "statuscode")
@@ -56,7 +61,7 @@ LOGGER_WITH = {
     "_systemd_unit": ("__realtime_timestamp",),
 }
 
-_HOLDERS = ("exception", "err", "error", "record.exception", "context.exception")
+_HOLDERS = ("exception", "err", "error", "thrown", "record.exception", "context.exception")
 STACK = (
     "@x", "exception", "stack", "stacktrace", "stack_trace", "exc_info", "traceback",
     *(f"{holder}.{key}" for holder in _HOLDERS for key in ("stack", "stacktrace", "stack_trace")),

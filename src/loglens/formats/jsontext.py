@@ -19,7 +19,10 @@ _STRING_OR_BRACKET = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"?|([\[\]{}])', re.DOTAL
 
 
 class Repeated(dict[str, Any]):
-    """An object in which a key came again. The first keeps the name; later ones are `name#2` and on."""
+    """An object in which a key came again. The first keeps the name; later ones are `2#name` and on.
+
+    The number leads because the masker knows a secret by how its name ends.
+    """
 
 
 def load_object(text: str) -> dict[str, Any] | None:
@@ -88,7 +91,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     kept, seen = Repeated(), dict.fromkeys(plain, 0)
     for key, value in pairs:
         seen[key] += 1
-        kept[key if seen[key] == 1 else f"{key}#{seen[key]}"] = value
+        kept[key if seen[key] == 1 else f"{seen[key]}#{key}"] = value
     return kept
 
 

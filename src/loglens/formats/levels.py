@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -14,7 +15,7 @@ _SPELLINGS = {
     DEBUG: "debug dbg dbug debu fine",
     INFO: "info inf information informational notice note success config",
     WARNING: "warning warn wrn warni",
-    ERROR: "error err erro eror fail severe exception",
+    ERROR: "error err erro eror fail failure severe exception",
     FATAL: "fatal ftl fata critical crit crt alert emerg emergency panic dpanic",
 }
 # Words that are levels wherever a level may stand.
@@ -53,6 +54,15 @@ def usual_scale(number: float) -> int:
     return SYSLOG(number) if number < 10 else PINO(number) if number < 100 else MONOLOG(number)
 
 
+def dotnet_scale(number: float) -> int:
+    return RANK(number) if number < 6 else large_scale(number)
+
+
+def large_scale(number: float) -> int:
+    """For a file whose small numbers are not syslog's. Loggers number their levels in too many ways to guess."""
+    return usual_scale(number) if number >= 10 else UNKNOWN
+
+
 def severity_scale(number: float) -> int:
     return SYSLOG(number) if number < 8 else OTEL(number) if number < 25 else GCP(number)
 
@@ -78,12 +88,16 @@ def spellings_from(least: int) -> list[str]:
 
 
 def _any_of(words: list[str]) -> str:
-    return "(?:" + "|".join(sorted(words, key=len, reverse=True)) + ")"
+    """The first letter is tried once, rather than once for each word."""
+    endings = defaultdict(list)
+    for word in sorted(words, key=len, reverse=True):
+        endings[word[0]].append(word[1:])
+    return "(?:" + "|".join(f"{first}(?:{'|'.join(rests)})" for first, rests in endings.items()) + ")"
 
 
 # Pieces for line formats. None captures.
 ANY_CASE = f"(?i:{_any_of(list(WORDS))})"
-_PLAIN_WORDS = [word for word in WORDS if word not in ("config", "success", "note", "exception", "fail")]
+_PLAIN_WORDS = [word for word in WORDS if word not in ("config", "success", "note", "exception", "fail", "failure")]
 UPPER_CASE = _any_of([word.upper() for word in _PLAIN_WORDS])
 WORD_END = r"(?![\w/=']|[.-]\w)"
 # Where nothing says that a level stands here, a word is one only if it is set off from the sentence.

@@ -15,15 +15,18 @@ from loglens.formats.pairs import fields_in, typed
 from loglens.masking import Masker
 from loglens.model import UNKNOWN, Event
 
-_NOT_FIELDS = ("time", "level", "rank")
+_LEVEL_GROUPS = ("level", "rank", "stray_level")
+_NOT_FIELDS = ("time", *_LEVEL_GROUPS)
+_LEVEL_BELOW = re.compile(r"\n([A-Z]{4,7}+): ")
+_PUNCTUATION = " \t|,;"
 
 
 @dataclass(frozen=True)
 class LineFormat:
     """The first line of an event, as a pattern.
 
-    The groups `time`, `level`, `logger` and `message` are what they say. `rank` is a number on `scale`
-    that gives the level where `level` does not. Other groups are fields.
+    The groups `time`, `level`, `logger` and `message` are what they say. Where `level` gives none, `rank` (a
+    number on `scale`) or `stray_level` does. Other groups are fields.
 
     Python's `re` runs the pattern, on single lines and on whole blocks: every repeat in it must be
     possessive or bounded, and none may cross a line end. An operator's pattern runs on RE2 instead.
@@ -38,6 +41,7 @@ class LineFormat:
     is_access_log: bool = False  # the level comes from the field `status`
     is_logfmt: bool = False  # the whole line is pairs, and the message is one of them
     is_one_line: bool = False  # its writer never breaks an event, so a stray line is not part of one
+    has_level_below: bool = False  # the level and the message are on the second line
     from_operator: bool = False
 
     @cached_property
@@ -50,7 +54,7 @@ class LineFormat:
 
     @cached_property
     def level_groups(self) -> list[str]:
-        return ["status"] if self.is_access_log else [name for name in ("level", "rank") if name in self.groups]
+        return ["status"] if self.is_access_log else [name for name in _LEVEL_GROUPS if name in self.groups]
 
     @cached_property
     def content_groups(self) -> dict[str, str]:
@@ -58,31 +62,49 @@ class LineFormat:
         names = dict(self.field_names)
         return {names.get(group, group): group for group in self.groups if group not in _NOT_FIELDS}
 
+    @cached_property
+    def _scale(self) -> levels.Scale:
+        return levels.HTTP_STATUS if self.is_access_log else getattr(levels, self.scale)
+
+    @cached_property
+    def _spellings(self) -> dict[str, int]:
+        return dict(self.spellings)
+
+    @cached_property
+    def _content_numbers(self) -> list[tuple[str, int]]:
+        return [(name, self.groups[group]) for name, group in self.content_groups.items()]
+
+    @cached_property
+    def _header_numbers(self) -> list[int]:
+        return [number for name, number in self.groups.items() if self.is_logfmt or name in _NOT_FIELDS]
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: {} if name == "samples" else getattr(self, name) for name in self.__dataclass_fields__}
 
     def stamp(self, header: re.Match[str]) -> str | None:
         return header["time"] if "time" in self.groups else None
 
-    def level(self, header: re.Match[str]) -> int:
-        scale = levels.HTTP_STATUS if self.is_access_log else getattr(levels, self.scale)
+    def level(self, header: re.Match[str], text: str = "") -> int:
+        """`text` is the whole record."""
         for group in self.level_groups:
             written = header[group]
-            if level := (self.spellings and dict(self.spellings).get(written)) or levels.level_of(written, scale):
+            if written and (level := self._spellings.get(written) or levels.level_of(written, self._scale)):
                 return level
+        if self.has_level_below and (below := _LEVEL_BELOW.match(text, len(header.string))):
+            return levels.level_of(below[1])
         return UNKNOWN
 
     def fill(self, event: Event, header: re.Match[str], text: str, masker: Masker, near_key: bool) -> None:
         """Give `event` the content of `text`, whose first line `header` matched."""
         line_end = len(header.string)
-        spans = {name: header.span(self.groups[group]) for name, group in self.content_groups.items()}
-        spans = {name: span for name, span in spans.items() if span[0] >= 0}
-        if "message" not in self.groups:
+        spans = {name: span for name, number in self._content_numbers if (span := header.span(number))[0] >= 0}
+        if "message" not in self.groups and not self.has_level_below:
             spans["message"] = (header.end(), line_end) if header.end() < line_end else (0, line_end)
-        around = self._around_time_and_level(header)
+        below = _LEVEL_BELOW.match(text, line_end) if self.has_level_below else None
+        rest_span = below.end() if below else min(line_end + 1, len(text)), len(text)
         # The whole record is in view: "password: x" must not become a logger and an innocent message.
         *pieces, rest = masker.slices(
-            text, [*spans.values(), *around, (min(line_end + 1, len(text)), len(text))], near_key=near_key
+            text, [*spans.values(), *self._around_time_and_level(header), rest_span], near_key=near_key
         )
         parts = dict(zip(spans, pieces, strict=False))
         event.written = "\n".join(pieces[len(spans) :])
@@ -92,15 +114,13 @@ class LineFormat:
             message = unescape(message)
             found = fields_in(event.written)
         else:
-            found = {} if self.is_access_log else fields_in(message)
-        event.fields = {
-            name: typed(value) for name, part in parts.items() if (value := part.strip(" \t|")) not in ("", "-")
-        }
-        event.fields |= {
-            name: value
-            for name, value in found.items()
-            if name not in self.content_groups or name in ("message", "logger")
-        }
+            found = {} if self.is_access_log else fields_in(message or rest.partition("\n")[0])
+        for name, part in parts.items():
+            if (value := _bare(part)) not in ("", "-"):
+                event.fields[name] = typed(value)
+        for name, pair_value in found.items():
+            if name not in self.content_groups or name in ("message", "logger"):
+                event.fields[name] = pair_value
         if self.is_access_log:
             event.status = parts["status"]
         if rest:
@@ -109,16 +129,22 @@ class LineFormat:
 
     def _around_time_and_level(self, header: re.Match[str]) -> list[tuple[int, int]]:
         line = header.string
-        taken = sorted(header.span(self.groups[name]) for name in _NOT_FIELDS if name in self.groups)
+        taken = sorted(map(header.span, self._header_numbers))
         if self.is_logfmt:  # leave out whole pairs, so that the pairs that remain are the fields
-            values = sorted(span for span in map(header.span, self.groups) if span[0] > 0)
-            taken = [(line.rfind(" ", 0, low) + 1, high + (line[low - 1] == '"')) for low, high in values]
+            taken = [(line.rfind(" ", 0, low) + 1, high + (line[low - 1] in "\"'")) for low, high in taken if low > 0]
         spans, start = [], 0
         for low, high in [*taken, (len(line), len(line))]:
             if low > start + 1:
                 spans.append((start, low))
             start = max(start, high)
         return spans
+
+
+def _bare(part: str) -> str:
+    """A part of a header without the punctuation that sets it off."""
+    part = part.strip(_PUNCTUATION).removesuffix(" -")
+    is_enclosed = part[:1] + part[-1:] in ("[]", "()") and part.count(part[0]) == 1
+    return part[1:-1].strip() if is_enclosed else part
 
 
 @lru_cache(maxsize=256)

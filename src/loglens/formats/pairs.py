@@ -12,9 +12,10 @@ from loglens.masking import marks
 
 KEY = r"[A-Za-z_@][\w.@/-]{0,63}+"
 QUOTED = r'(?>(?:[^"\\\n]++|\\.)*)'  # what stands between double quotes
+SINGLE_QUOTED = r"(?>(?:[^'\\\n]++|\\.)*)"
 _MOST = 200
 
-_PAIR = re.compile(rf"""(?<![^\s,;(\[{{|])({KEY})=(?:"({QUOTED})"|'([^'\n]{{0,1024}}+)'(?!\w)|(\S*+))""", re.ASCII)
+_PAIR = re.compile(rf"""(?<![^\s,;(\[{{|])({KEY})=(?:"({QUOTED})"|'({SINGLE_QUOTED})'(?!\w)|(\S*+))""", re.ASCII)
 _NUMBER = re.compile(r"(?:0|-?[1-9][0-9]{0,18}+)(\.[0-9]{1,15}+)?")
 _OBJECT_START = re.compile(r'(?<!\S)\{ ?"')
 # A masked number leaves a mark where JSON wants a value.

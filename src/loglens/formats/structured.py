@@ -1,7 +1,7 @@
 """A JSON record, and the event that it gives."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -19,6 +19,7 @@ Place = tuple[str, str]  # a record's own key, and the lowercase path below it
 
 HOLE = re.compile(r"\{\{|\}\}|\{[@$]?([\w.]{1,100}+)(?:[,:][^{}]{0,100}+)?\}")
 _MEMBER = re.compile(r'"([^"\\]{1,40}+)" {0,4}+: {0,4}+(?:"([^"\\]{0,64}+)"|([\d.]{1,32}+)(?= *+[,}]))')
+_BYTE_VALUES = re.compile(r"\[[0-9,\s]++\]")
 _ROLE_KEY_LENGTH = 64
 
 
@@ -31,11 +32,15 @@ class JsonKeys:
     message: tuple[str, ...] = ()
     renders: bool = False  # messages are composed from templates, so they are not in the file's bytes
     is_journal: bool = False  # a message may be an array of byte values
+    doubts_small_levels: bool = False  # on syslog's scale, most of the file would be fatal
 
     @property
     def level_scales(self) -> dict[str, levels.Scale]:
         marked = {path: scale for path, (_, scale) in json_keys.LEVEL_WITH.items()}
-        return json_keys.LEVEL | marked | dict.fromkeys(self.level, levels.usual_scale)
+        scales = json_keys.LEVEL | marked | dict.fromkeys(self.level, levels.usual_scale)
+        if self.doubts_small_levels:
+            return {key: levels.large_scale if scale is levels.usual_scale else scale for key, scale in scales.items()}
+        return scales
 
 
 class Roles:
@@ -113,8 +118,8 @@ def _remove(record: Object, place: Place) -> None:
         if record[key]:
             return
     del record[key]
-    if isinstance(record, Repeated) and f"{key}#2" in record:
-        record[key] = record.pop(f"{key}#2")
+    if isinstance(record, Repeated) and f"2#{key}" in record:
+        record[key] = record.pop(f"2#{key}")
 
 
 def _take_text(record: Object, places: list[Place]) -> str:
@@ -211,9 +216,9 @@ def _take_exception(record: Object, roles: Roles, renders: bool) -> dict[str, st
     message = _take_text(record, roles.exception_message) if stack or kind else ""
     if kind and not stack and "record" in record:  # loguru prints the trace only in its formatted text
         stack = _take_text(record, [("text", "")])
-    if not (stack or kind) and isinstance(chain := record.get("exception"), list) and chain:
-        if isinstance(chain[0], dict):  # structlog's dict_tracebacks; the frames stay a field
-            kind, message = (as_text(chain[0].get(key, "")) for key in ("exc_type", "exc_value"))
+    chain = record.get("exception")  # structlog's dict_tracebacks; the frames stay a field
+    if not (stack or kind) and isinstance(chain, list) and chain and isinstance(chain[0], dict):
+        kind, message = (as_text(chain[0].get(key, "")) for key in ("exc_type", "exc_value"))
     return {key: text for key, text in (("type", kind), ("message", message), ("stack", stack)) if text}
 
 
@@ -239,6 +244,16 @@ def _journald_bytes(record: Object, roles: Roles) -> str:
         return ""
     del record["MESSAGE"]
     return clean(bytes(values).decode(errors="replace"))
+
+
+def without_secret_bytes(line: str, mask: Callable[[str], str]) -> str:
+    """A journald record as written, but with masked text for an array of byte values that spells a secret."""
+
+    def masked(array: re.Match[str]) -> str:
+        text = clean(bytes(int(value) % 256 for value in re.findall("[0-9]{1,3}", array[0])).decode(errors="replace"))
+        return array[0] if (hidden := mask(text)) == text else as_text([hidden])
+
+    return _BYTE_VALUES.sub(masked, line)
 
 
 def _lift_carriers(record: Object, roles: Roles) -> Object:

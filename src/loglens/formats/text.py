@@ -8,6 +8,12 @@ _LEADING_JUNK = re.compile(r"^[\ufeff\0]++", re.MULTILINE)
 _CARRIAGE_RETURNS = re.compile(r"(?<!\r)\r++$", re.MULTILINE)
 
 
+def decoded(data: bytes, encoding: str) -> str:
+    text = data.decode(encoding, "replace")
+    # A few codecs, such as UTF-7, let lone surrogates through, and the masker's marks are made of them.
+    return text if encoding == "utf-8" else text.encode(errors="replace").decode()
+
+
 def clean(text: str) -> str:
     """Drop colour codes, byte-order marks and carriage returns. Lines stay lines: none is added or lost."""
     if "\x1b" in text:

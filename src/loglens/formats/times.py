@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 from typing import Any
@@ -16,7 +16,7 @@ _ABBREVIATIONS = {
     for hours, names in {
         -10: "HST", -9: "AKST", -8: "PST AKDT", -7: "PDT MST", -6: "MDT CST", -5: "CDT EST", -4: "EDT AST",
         -3.5: "NST", -3: "ADT BRT", -2.5: "NDT", 0: "UTC GMT WET", 1: "BST CET WEST MEZ", 2: "CEST EET SAST MESZ",
-        3: "EEST MSK IDT", 5: "PKT", 5.5: "IST", 7: "WIB", 8: "HKT SGT AWST", 9: "JST KST", 9.5: "ACST",
+        3: "EEST MSK IDT", 5: "PKT", 5.5: "IST", 7: "WIB ICT", 8: "HKT SGT AWST PHT MYT", 9: "JST KST", 9.5: "ACST",
         10: "AEST", 10.5: "ACDT", 11: "AEDT", 12: "NZST", 13: "NZDT",
     }.items()
     for name in names.split()
@@ -25,9 +25,12 @@ _ABBREVIATIONS = {
 _SHARED_ABBREVIATIONS = ("CST", "IST", "AST")
 
 _OFFSET = r"[+-](?:0\d|1[0-4])"
+_ZONE_NAME = rf"(?=[A-Z]{{3}})(?:{'|'.join(_ABBREVIATIONS)})(?!\w)"
 _ZONE = (
-    rf"(?:(?: ?(?:UTC|GMT))? ?(?P<offset>Z(?![A-Za-z])|{_OFFSET}:?(?:00|30|45)(?!\d)|(?<! ){_OFFSET}(?![\d-])"
-    rf"|{_OFFSET}(?= \[))(?: [A-Z]{{3,4}}(?= m=))?| ?(?P<zone>{'|'.join(_ABBREVIATIONS)})(?!\w))?"
+    rf"(?:(?: ?(?:UTC|GMT))? ?(?P<offset>Z(?!\w)|{_OFFSET}:?(?:00|30|45)(?!\d)|(?<! ){_OFFSET}(?![\d-])"
+    rf"|{_OFFSET}(?= \[)|(?<=UTC|GMT)[+-]\d(?::[034][05])?)"
+    rf"(?: {_ZONE_NAME}(?: m=[+-][\d.]{{1,24}}+)?|\[[A-Z][a-z]{{1,12}}+/[\w/]{{1,30}}+\])?"  # as Go and Java go on
+    rf"| ?(?P<zone>{_ZONE_NAME}))?"
 )
 _YEAR = r"(?P<year>(?:19|2\d)\d\d)"
 _MONTH_NAME = rf"(?P<name>(?i:{'|'.join(_MONTHS)}))[a-z]{{0,6}}\.?"
@@ -37,34 +40,41 @@ _NOON = r"(?:[ \u202f]?(?P<noon>[AaPp])[Mm](?!\w))?"
 _CLOCK = rf"(?P<hour>\d\d?):(?P<minute>\d\d?):(?P<second>\d\d?){_FRACTION}{_NOON}"
 _LOOSE_CLOCK = rf"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d){_FRACTION})?{_NOON}"
 _PACKED_CLOCK = rf"(?P<hour>[0-2]\d):?(?P<minute>[0-5]\d):?(?P<second>[0-6]\d){_FRACTION}"
+_BETWEEN = r'(?:[T_\t|:;-]|, ?| [-|] | {1,2}|\] ?\[|"[,;]")'  # a date and its time
 _MONTH_DAY = r"(?P<month>0\d|1[0-2])(?P<day>[0-3]\d)"
 
 # The fullest shapes come first: the general reader prefers them when a line holds several.
 SHAPES = {
-    "iso": rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:[T_\t|-]|, ?| - | {{1,2}}){_LOOSE_CLOCK}{_ZONE}",
-    "day first": rf"{_WEEKDAY}(?P<day>\d\d?)[/ -]{_MONTH_NAME}[/ -](?P<year>\d\d(?:\d\d)?),?[: ]{_CLOCK}{_ZONE}",
+    "iso": rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_BETWEEN}{_LOOSE_CLOCK}{_ZONE}",
+    "day first": (
+        rf"{_WEEKDAY}(?P<day>\d\d?)[/ -]{_MONTH_NAME}(?:[/ -](?P<year>\d{{4}}|(?<! )\d\d))?"
+        rf"(?:::|{_BETWEEN}){_CLOCK}{_ZONE}"
+    ),
     "month first": (
-        rf"{_WEEKDAY}{_MONTH_NAME} {{1,2}}(?P<day>\d\d?),? (?:{_YEAR},? (?:@ )?)?{_CLOCK}{_ZONE}"
+        rf"{_WEEKDAY}{_MONTH_NAME}(?: {{1,2}}|[/-])(?P<day>\d\d?)(?:(?:,? |[/-]){_YEAR})?"
+        rf",? (?:@ |at )?{_CLOCK}{_ZONE}"
         r"(?: (?P<late_year>(?:19|20)\d\d)(?![\w.-]))?"
     ),
     "year first": rf"{_YEAR}[ /-]{_MONTH_NAME}[ /-](?P<day>\d\d?) {_CLOCK}{_ZONE}",
     "numeric": (
         rf"(?P<first>\d\d?)(?P<separator>[/.-])(?P<middle>\d\d?)[/.-](?P<last>\d\d(?:\d\d)?)"
-        rf"(?:[T\t-]|, ?| - | {{1,2}}){_LOOSE_CLOCK}{_ZONE}"
+        rf"{_BETWEEN}{_LOOSE_CLOCK}{_ZONE}"
     ),
     "compact": rf"{_YEAR}{_MONTH_DAY}[T _-]{_CLOCK}{_ZONE}",
     "packed": rf"{_YEAR}{_MONTH_DAY}[T _-]?{_PACKED_CLOCK}{_ZONE}",
     "short": rf"(?P<year>\d\d){_MONTH_DAY} {{1,2}}{_PACKED_CLOCK}",
     "epoch": r"(?P<epoch>[12]\d{9}(?:\d{3}){0,3}(?:\.\d{1,9})?)",
-    "no year": rf"(?P<month>[01]\d)[-/.]?(?P<day>[0-3]\d) {_CLOCK}",
-    "no date": _CLOCK,
+    "no year": rf"(?P<month>[0-3]\d)[-/.]?(?P<day>[0-3]\d)[ |]{_CLOCK}",  # or the reverse: see `Clock.order`
+    "no date": rf"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?!:\w\w:){_FRACTION}|(?=[AP]M)){_NOON}",
 }
 DATE_ORDERS = {"mdy": "month/day/year", "dmy": "day/month/year", "ymd": "year/month/day"}
 _EPOCH = re.compile(SHAPES["epoch"], re.ASCII)
 _FIXED_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:([.,])(\d{1,9}))?([ A-Z\d:+-]{0,10})", re.ASCII)
+_LONGEST = 80
 _LATEST = 7_258_118_400 * SECOND  # the year 2200
 
 
+@cache
 def stamp_pattern(*shapes: str) -> str:
     """A pattern for times of these shapes that captures nothing."""
     return "(?:" + re.sub(r"\(\?P<\w+>", "(?:", "|".join(SHAPES[shape] for shape in shapes)) + r")(?!\d)"
@@ -85,8 +95,13 @@ def _dissect(stamp: str) -> dict[str, str]:
     return {}
 
 
+def _has_year(parts: dict[str, str]) -> bool:
+    return "year" in parts or "late_year" in parts or "last" in parts
+
+
 def _looks_iso(stamp: str) -> bool:
-    return len(stamp) >= 16 and stamp[4] == stamp[7] == "-" and stamp[13] == ":"
+    # Pythons differ on a fraction after a colon, so they are not asked.
+    return len(stamp) >= 16 and stamp[4] == stamp[7] == "-" and stamp[13] == ":" and stamp[19:20] != ":"
 
 
 @cache
@@ -94,7 +109,7 @@ def zone_named(name: str) -> tzinfo:
     """Raises KeyError, ValueError or OSError for a name that is no zone."""
     if name.upper() in ("UTC", "Z"):
         return UTC
-    if found := re.fullmatch(r"([+-])(\d\d):?(\d\d)?", name):
+    if found := re.fullmatch(r"([+-])(\d\d?):?(\d\d)?", name):
         offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
         return timezone(-offset if found[1] == "-" else offset)
     return ZoneInfo(name)
@@ -128,7 +143,7 @@ class Clock:
 
     zone: str | None = None  # of times that name none; None is the machine's
     written_by: int = 0  # no line is later than this, which gives the year or the day where a line has none
-    order: str = "mdy"
+    order: str = "mdy"  # of dates that are all numbers and do not begin with a full year
     zoned_only: bool = False  # read a time that names no zone as no time: the line's wrapper knows better
 
     def read(self, value: object) -> int | None:
@@ -138,7 +153,7 @@ class Clock:
                     return self.instant(datetime.fromisoformat(value))
                 except ValueError:
                     pass
-            if len(value) > 64:
+            if len(value) > _LONGEST:
                 return None
             if _EPOCH.fullmatch(value):
                 return from_epoch(float(value) if "." in value else int(value))
@@ -190,7 +205,7 @@ class Clock:
             uniform = bool(re.fullmatch(f"(?>(?:{shared}\n)*)", "\n".join(stamps) + "\n", re.ASCII))
         if uniform:
             ordered = sorted(stamps)
-            # Within one hour of one zone, times sort as their stamps do, and are real if the ends are.
+            # Within one hour of one zone, times sort as their stamps do, and are real if one is.
             hour = 13 if _looks_iso(ordered[0]) else 6
             if ordered[0][:hour] == ordered[-1][:hour] and self.read(ordered[0]) is not None:
                 return _LazyTimes(ordered, self)
@@ -200,7 +215,7 @@ class Clock:
 
     def assumptions(self, stamp: object) -> set[str]:
         """What reading this stamp takes for granted: "zone", "year", "date", or a shared abbreviation."""
-        if not isinstance(stamp, str) or len(stamp) > 64:
+        if not isinstance(stamp, str) or len(stamp) > _LONGEST:
             return set()
         parts = _dissect(stamp.strip())
         if "hour" not in parts:
@@ -210,7 +225,7 @@ class Clock:
             assumed.add("abbreviation")
         if not parts.keys() & {"offset", "zone"}:
             assumed.add("zone")
-        if not parts.keys() & {"year", "late_year", "last"}:
+        if not _has_year(parts):
             assumed.add("year" if "day" in parts else "date")
         return set() if self.zoned_only and "zone" in assumed else assumed
 
@@ -233,7 +248,7 @@ def _read_shaped(clock: Clock, stamp: str) -> int | None:
     parts = _dissect(stamp)
     if "hour" not in parts:
         return None
-    dated = bool(parts.keys() & {"year", "late_year", "last"})
+    dated = _has_year(parts)
     for date in _dates(clock, parts):
         try:
             time = clock.instant(_moment(clock, parts, *date))
@@ -251,11 +266,13 @@ def _dates(clock: Clock, parts: dict[str, str]) -> list[tuple[int, int, int]]:
         return [(_full_year(named["y"]), int(named["m"]), int(named["d"]))]
     latest = clock.wall_time(clock.written_by)
     if "day" not in parts:
-        return [(day.year, day.month, day.day) for day in (latest, latest - timedelta(days=1))]
+        return [(date.year, date.month, date.day) for date in (latest, latest - timedelta(days=1))]
     month = _MONTHS.index(parts["name"].lower()) + 1 if "name" in parts else int(parts["month"])
-    year = parts.get("year") or parts.get("late_year")
+    day, year = int(parts["day"]), parts.get("year") or parts.get("late_year")
+    if clock.order == "dmy" and not (year or "name" in parts):
+        month, day = day, month
     years = [_full_year(year)] if year else range(latest.year, latest.year - 9, -1)  # 29 February is rare
-    return [(year, month, int(parts["day"])) for year in years]
+    return [(year, month, day) for year in years]
 
 
 def _full_year(text: str) -> int:
@@ -266,7 +283,7 @@ def _full_year(text: str) -> int:
 def _moment(clock: Clock, parts: dict[str, str], year: int, month: int, day: int) -> datetime:
     hour = int(parts["hour"])
     if "noon" in parts:
-        hour = hour % 12 + (12 if parts["noon"] in "Pp" else 0)
+        hour = hour if hour > 12 else hour % 12 + (12 if parts["noon"] in "Pp" else 0)
     fraction = parts.get("fraction", "")
     if parts.get("point") == ":":  # a count of milliseconds, which some writers do not pad
         fraction = fraction.rjust(3, "0")
@@ -283,22 +300,38 @@ def _moment(clock: Clock, parts: dict[str, str], year: int, month: int, day: int
     return moment
 
 
-def date_order(clock: Clock, stamps: Sequence[object]) -> tuple[str, bool]:
-    """How a file orders dates such as 03/04/26, and whether another order would fit too."""
-    numeric = [s for s in stamps if isinstance(s, str) and len(s) <= 64 and not _looks_iso(s) and "last" in _dissect(s)]
+def date_order(clock: Clock, stamps: Sequence[str], *, knows_month_is_first: bool) -> tuple[str, bool]:
+    """How a file orders dates such as 03/04/26, and whether another order would fit too.
+
+    `knows_month_is_first` speaks of dates with no year, such as 03-04, whose order a named format fixes.
+    """
+
+    def is_open(parts: dict[str, str]) -> bool:
+        return "last" in parts or ("month" in parts and "year" not in parts and not knows_month_is_first)
+
+    numeric = [stamp for stamp in stamps if len(stamp) <= _LONGEST and not _looks_iso(stamp)]
+    numeric = [stamp for stamp in numeric[:1] if is_open(_dissect(stamp))] and numeric
     if not numeric:
         return "mdy", False
     parts = _dissect(numeric[0])
-    usual = ["mdy", "dmy"] if parts["separator"] == "/" else ["dmy", "mdy"]
+    usual = ["mdy", "dmy"] if parts.get("separator", "/") == "/" else ["dmy", "mdy"]
     fits = []
-    for rank, order in enumerate(usual + ["ymd"] * (len(parts["last"]) == 2)):
-        times = [Clock(clock.zone, clock.written_by, order).read(stamp) for stamp in numeric]
+    for rank, order in enumerate(usual + ["ymd"] * (len(parts.get("last", "")) == 2)):
+        times = list(map(replace(clock, order=order).read, numeric))
         read = [time for time in times if time is not None] or [0]
-        unread = times.count(None)
+        age = clock.written_by - max(read)
         # Days follow each other more closely than months do, and a file ends near its last change.
-        ends_on_time = abs(clock.written_by - max(read)) < 4 * DAY
-        future = max(read) > clock.written_by
-        fits.append((unread, (max(read) - min(read)) // DAY, not ends_on_time, future, rank, order, tuple(read)))
-    fits.sort()
-    best, rivals = fits[0], fits[1:]
-    return best[5], any(rival[0] == best[0] and rival[6] != best[6] for rival in rivals)
+        doubts = (max(read) - min(read)) // DAY, abs(age) > 4 * DAY, age < 0, abs(age) // (731 * DAY), rank
+        fits.append((times.count(None), doubts, order, read))
+    (unread, _, order, read), *rivals = sorted(fits)
+    return order, any(rival[0] == unread and rival[3] != read for rival in rivals)
+
+
+def anchored(clock: Clock, first: str, last: str) -> Clock:
+    """A copy's time of change may fall amid lines that name no year, or no day. Then the last line dates them."""
+    lacks = clock.assumptions(last)
+    period, slack = (365 * DAY, 3 * DAY) if "year" in lacks else (DAY, HOUR)
+    start, end = clock.read(first), clock.read(last)
+    if lacks & {"year", "date"} and start is not None and end is not None and start - end > period // 2:
+        return replace(clock, written_by=end + slack)
+    return clock

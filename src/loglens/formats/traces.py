@@ -10,26 +10,30 @@ Parts = dict[str, str]
 Found = tuple[int, Parts] | None  # the index of the trace's first line, and what it says
 
 _HEAD = 2000  # no line is matched past this many characters, which bounds every pattern here
+_CACHED = 8192  # the longest trace that is remembered
 _NAME = r"[A-Za-z_][\w$`+]{0,120}+(?>(?:(?:\.|::|\\{1,2})[A-Za-z_][\w$`+<>]{0,120}+){0,20})"
 _SUFFIXES = ("Error", "Exception", "Throwable", "Failure", "Fault", "Warning", "Interrupt", "Exit", "Timeout")
 _THROWN = re.compile(rf"(?<![\w.$])({_NAME})(?: \[\w{{1,60}}+\]| \(\w{{1,20}}+\))?(?:: ?|$)")
+_CAMEL_CASE = re.compile(r"[A-Z][a-z]++[A-Z][a-z]")
 _PYTHON_START = re.compile(r"(?: {0,8}\+ Exception Group )?Traceback \(most recent call last\):\s*+$")
 _PYTHON_FRAME = re.compile(r'[ |>]{1,16}+(File "[^"]{1,500}+", line \d++(?:, in \S++)?)')
-_AT_FRAME = re.compile(r"\s++at (?=[^(:]{1,300}+[(:])(.++)")
+_AT_FRAME = re.compile(r"\s++at (?=[^\s(]{1,300}+\(|.*?(?:\.\w{1,8}+:\d|:\d++:\d++\)?$|\(<anonymous>\)))(.++)")
 _GOROUTINE = re.compile(r"goroutine \d++ .{0,60}?\[")
 _GO_PLACE = re.compile(r"\t(\S{1,500}\.go:\d++)")
 _GO_PANIC = re.compile(r"(panic|fatal error)(?: serving \S{1,100})?: (.*+)")
 _RUST_PANIC = re.compile(r"thread '[^']{0,200}+'(?: \(\d++\))? panicked at (?:'(.{0,1000})', )?(\S{1,500}:\d++:\d++)")
-_RUBY_FRAME = re.compile(r"\s*+(?:from )?([^\s:]{1,500}+:\d++:in [`'][^']{1,200}+')(?:: (.*+))?")
+_RUBY_FRAME = re.compile(r"\s*+(?:from )?((?:[A-Z]:)?[^\s:]{1,500}+:\d++:in [`'][^']{1,200}+')(?:: (.*+))?")
 _RUBY_TYPE_LAST = re.compile(rf"(.*) \(({_NAME})\)$")
 _RUBY_TYPE_FIRST = re.compile(rf"({_NAME}) \((.*)\):$")
 _PHP_FRAME = re.compile(r"#0 (.++)")
+_PHP_LINE = re.compile(r"#\d{1,4}+ (?:\{main\}|\[internal function\]|\S{1,500}\(\d++\): )")
 _PHP_THROWN = re.compile(rf"(?:\[object\] \(|Uncaught )({_NAME})(?:\(code: \w++\))?: (.*+)")
 
+_PYTHON_STARTS = ("Traceback (", "  + Exception Group Traceback (")
 _CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
 _LINKS = (
     *_CHAINED, "Caused by", "created by ", "[signal ", "exit status ", "stack backtrace:", "note: run with ",
-    "note: Some details ", "--- End of ", "Stack trace:", "[stacktrace]", "}",
+    "note: Some details ", "--- End of ", "Stack trace:", "[stacktrace]", "}", '"}', "Node.js v",
 )  # fmt: skip
 _CRASHES = (
     "panic: ",
@@ -42,25 +46,35 @@ _CRASHES = (
 
 def is_crash(line: str) -> bool:
     """Whether a runtime, not a logger, wrote this line to begin a trace."""
-    return line.startswith(_CRASHES) or (line.startswith("thread '") and bool(_RUST_PANIC.match(line[:_HEAD])))
+    if line.startswith(_CRASHES):
+        return True
+    if line.startswith("thread '"):
+        return bool(_RUST_PANIC.match(line[:_HEAD]))
+    return ":in " in line and bool((frame := _RUBY_FRAME.match(line[:_HEAD])) and frame[2])
+
+
+def begins_trace(line: str) -> bool:
+    if line.startswith(_PYTHON_STARTS) or is_crash(line):
+        return True
+    return bool((thrown := _THROWN.match(line[:_HEAD])) and _names_exception(thrown[1]))
 
 
 def continues(previous: str, line: str, *, after_header: bool) -> bool:
     """Whether `line` belongs with the non-blank line before it, which may be a logger's own line."""
-    if line[0] in " \t" or line.startswith(_LINKS):
+    if line.startswith(_LINKS) or (line[0] in " \t" and not line.startswith(_PYTHON_STARTS)):
         return True
     previous, line = previous[:_HEAD], line[:_HEAD]
-    if line.startswith("Traceback ("):
+    if line.startswith(_PYTHON_STARTS):
         return after_header or previous.startswith(_CHAINED)
     if _GOROUTINE.match(line) or _GOROUTINE.match(previous) or _RUST_PANIC.match(previous):
         return True
     if line.endswith(")") and _GO_PLACE.match(previous):
         return True
-    if (frame := _RUBY_FRAME.match(line)) and not frame[2]:
+    if ((frame := _RUBY_FRAME.match(line)) and not frame[2]) or _PHP_LINE.match(line):
         return True
     if after_header or (previous.startswith("  ") and not _AT_FRAME.match(previous)):
         thrown = _THROWN.match(line)
-        return bool(thrown and _names_exception(thrown[1]))
+        return bool(thrown and (_names_exception(thrown[1]) or (not after_header and _CAMEL_CASE.match(thrown[1]))))
     return False
 
 
@@ -77,7 +91,7 @@ def split(body: str) -> tuple[str, Parts]:
         return body, {}
     first, rest = body.split("\n", 1)
     # A failure repeats with the same trace under a message that varies.
-    found = _find_cached("\n" + rest) if len(rest) < 8192 else None
+    found = _find_cached("\n" + rest) if len(rest) < _CACHED and not begins_trace(first) else None
     if not found or "type" not in found[1]:
         found = _find(body)
     if not found:
@@ -89,7 +103,7 @@ def split(body: str) -> tuple[str, Parts]:
 
 def describe(stack: str) -> Parts:
     """What a trace that a structured record holds says of itself."""
-    found = _find_cached(stack) if len(stack) < 8192 else _find(stack)
+    found = _find_cached(stack) if len(stack) < _CACHED else _find(stack)
     return dict(found[1]) if found else {}
 
 

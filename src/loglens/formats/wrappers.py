@@ -11,7 +11,11 @@ from loglens.formats.text import clean
 
 _STAMP = r"\d{4}-\d\d-\d\dT[\d:.]{8,18}+(?:Z|[+-]\d\d:\d\d)"
 _CRI = re.compile(rf"({_STAMP}) (stdout|stderr) ([FP])(?::\S*+)?(?: |$)", re.ASCII)
-_COMPOSE = re.compile(r"([A-Za-z][\w.-]{0,127}+) ++\|(?: |$)(?:(\d{4}-\d\d-\d\dT[\d:]{8}\.\d{9}Z) )?", re.ASCII)
+_NANOSECONDS = r"\d{4}-\d\d-\d\dT[\d:]{8}\.\d{9}(?:Z|[+-]\d\d:\d\d)"
+_COMPOSE = re.compile(rf"([A-Za-z][\w.-]{{0,127}}+) ++\|(?: |$)(?:({_NANOSECONDS}) )?", re.ASCII)
+_TIMESTAMPED = re.compile(rf"({_NANOSECONDS})(?: |$)", re.ASCII)
+# After a time, what shows that another program wrote the rest: a record, a second time, or a stack frame.
+_INNER_LINE = re.compile(rf'{_NANOSECONDS} (?:\{{"|\[?\d{{4}}[-/]\d\d|[IWEF]\d{{4}} |time=|ts=|\s++(?:at |File "))')
 _OTLP_START = re.compile(r'\{ ?"resourceLogs" ?:')
 
 
@@ -47,11 +51,18 @@ def _compose(line: str) -> list[Fragment] | None:
     return [Fragment(line[found.end() :], found[1], found[2], {"service": found[1]})]
 
 
+def _timestamped(line: str) -> list[Fragment] | None:
+    """`docker logs` and `kubectl logs` with `--timestamps`."""
+    found = _TIMESTAMPED.match(line)
+    return [Fragment(line[found.end() :], stamp=found[1])] if found else None
+
+
 def _docker(line: str) -> list[Fragment] | None:
-    record = load_object(line) if line.startswith("{") else None
+    record = load_object(line) if line.startswith("{") and '"stream"' in line else None
     if not record or not all(isinstance(record.get(key), str) for key in ("log", "stream")):
         return None
     text, stamp = record.pop("log"), record.pop("time", None)
+    stamp = stamp if isinstance(stamp, str) else None
     whole = text.endswith("\n")
     return [Fragment(clean(text.removesuffix("\n")), record["stream"], stamp, record, not whole)]
 
@@ -117,6 +128,7 @@ WRAPPERS = {
     "docker-json": Wrapper(_docker, (r'"log" *: *"(?:[^"\\]|\\.)*(?:[^"\\]|\\[^n])"',), is_json=True),
     "docker-shipped": Wrapper(_docker_without_line_ends, is_json=True),
     "compose": Wrapper(_compose),
+    "timestamped": Wrapper(_timestamped),
     "otlp": Wrapper(_otlp, None, is_json=True),
 }
 
@@ -131,4 +143,5 @@ def wrapper_of(lines: list[str]) -> str | None:
             if name == "docker-json" and all(part.partial and len(part.text) < 4096 for (part,) in wrapped):
                 return "docker-shipped"
             return name
-    return None
+    is_stamped = all(map(_TIMESTAMPED.match, lines)) and any(map(_INNER_LINE.match, lines))
+    return "timestamped" if is_stamped else None

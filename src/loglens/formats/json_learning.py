@@ -1,0 +1,73 @@
+"""What a file's first and last JSON records say of its keys."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from loglens.formats import json_keys, levels, structured
+from loglens.formats.structured import JsonKeys
+from loglens.formats.times import Clock
+from loglens.model import INFO
+
+_TEMPLATE_KEYS = ('"@mt"', '"messagetemplate"', '"message_template"', '"{originalformat}"')
+_TIME_KEY = re.compile(r"time|date|stamp|epoch|when|(?:^|_)(?:at|ts)$")
+
+
+def learn_keys(records: list[dict[str, Any]], text: str, clock: Clock) -> JsonKeys:
+    """Where the usual keys are missing, a key that every record uses for a time, a level or a sentence."""
+    lower, numbers = text.lower(), _unmarked_numbers(records)
+    keys = JsonKeys(
+        renders=any(key in lower for key in _TEMPLATE_KEYS),
+        is_journal='"__REALTIME_TIMESTAMP"' in text,
+        doubts_small_levels=bool(numbers) and 2 * sum(number < 3 for number in numbers) >= len(numbers),
+    )
+    if not records:
+        return keys
+    roles = [structured.roles_of(tree, keys) for tree in records]
+    common = {
+        key: [tree[key] for tree in records]
+        for key in records[0]
+        if len(key) < 64 and all(key in tree for tree in records)
+    }
+
+    def is_time(key: str, values: list[Any]) -> bool:
+        hinted = bool(_TIME_KEY.search(key.lower()))
+        return all(clock.read(value) is not None and (hinted or ":" in str(value)) for value in values)
+
+    def is_level(values: list[Any]) -> bool:
+        named = {value.lower() if isinstance(value, str) else "" for value in values}
+        return named <= levels.WORDS.keys() and bool(named - {"success", "fail", "failure", "config", "note"})
+
+    if not any(structured.stamp_of(tree, role, clock) for tree, role in zip(records, roles, strict=True)):
+        keys = replace(keys, time=tuple([key.lower() for key, values in common.items() if is_time(key, values)][:1]))
+    if not any(role.level or role.default_level == INFO for role in roles):
+        keys = replace(keys, level=tuple([key.lower() for key, values in common.items() if is_level(values)][:1]))
+    if not any(role.message or role.template or role.status for role in roles):
+        sentences = {
+            key.lower(): sum(value.count(" ") for value in values)
+            for key, values in common.items()
+            if all(isinstance(value, str) for value in values) and not is_time(key, values)
+        }
+        best = max(sentences, key=sentences.__getitem__, default=None)
+        keys = replace(keys, message=(best,) if best and sentences[best] >= len(records) else ())
+    return keys
+
+
+def dialect_name(records: list[dict[str, Any]]) -> str:
+    keys = {key.lower() for tree in records[:1] for key in tree}
+    return next((name for name, needed in json_keys.DIALECTS.items() if needed <= keys), "json")
+
+
+def assumes_scale(records: list[dict[str, Any]], keys: JsonKeys) -> bool:
+    """Whether levels are numbers, with nothing beside them to say on which scale."""
+    return any(levels.level_of(number, keys.level_scales["level"]) for number in _unmarked_numbers(records))
+
+
+def _unmarked_numbers(records: list[dict[str, Any]]) -> list[int]:
+    numbers = []
+    for tree in records:
+        for place, scale in structured.roles_of(tree, JsonKeys()).level[:1]:
+            value = structured.peek(tree, place)
+            if scale is levels.usual_scale and type(value) is int and not tree.keys() & json_keys.SCALE_MARKS:
+                numbers.append(value)
+    return numbers

@@ -1,0 +1,33 @@
+"""Pieces of patterns that the named formats and the learned ones share. None crosses a line end."""
+
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+from loglens.formats.levels import WORDS
+from loglens.formats.times import stamp_pattern
+
+MESSAGE = r"(?P<message>.*+)"
+NAME = r"[A-Za-z_][\w.$/@<>-]{0,200}+(?>(?:::?[\w.$<>]{1,100}+){0,8})"
+DOTTED_NAME = r"[A-Za-z_][\w$-]{0,100}+(?>(?:(?:\.|::)[A-Za-z_<][\w$<>-]{0,100}+){1,20})"
+BRACKETED = r"(?>(?:[^\[\]\n]{1,200}+|\[[^\]\n]{0,200}+\]){0,8})"  # what stands between square brackets
+
+
+@cache
+def time_group(*shapes: str) -> str:
+    return f"(?P<time>{stamp_pattern(*shapes)})"
+
+
+@lru_cache(maxsize=512)
+def regex(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.ASCII | re.MULTILINE)
+
+
+def names_loggers(names: Sequence[str], *, is_marked: bool) -> bool:
+    """Whether a column holds loggers. Unless punctuation marks it as a name, most must look like code."""
+    if 2 * sum(name.lower() in WORDS for name in names) > len(names):
+        return False
+    if 2 * sum(bool(regex(DOTTED_NAME).match(name)) for name in names) > len(names):
+        return True
+    # Hosts and requests are numbered.
+    return is_marked and 2 * sum(bool(regex(r"\d").search(name)) for name in names) <= len(names)

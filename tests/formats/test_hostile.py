@@ -1,0 +1,134 @@
+"""No bytes make a reader raise or stall.
+
+Nothing here is timed: on a line of a mebibyte, a pattern that is not linear would run for hours.
+"""
+
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from loglens import limits
+from loglens.formats import catalog, traces
+from loglens.formats.detect import Sample, survey
+from loglens.formats.pairs import fields_in
+from loglens.formats.reader import Dialect
+from loglens.formats.times import Clock
+
+SEEDS = [path.read_bytes() for path in sorted((Path(__file__).parent / "writers").iterdir())]
+SEEDS += [f"{text}\n".encode() * 3 for known in catalog.FORMATS for text in known.samples]
+SEEDS += [
+    b'{"log":"a\\n","stream":"stdout","time":"2026-09-01T12:00:00Z"}\n{"log":"b","stream":"stdout"}\n',
+    b"2026-09-01T12:00:00.1Z stdout P a\n2026-09-01T12:00:00.1Z stdout F b\nweb-1 | c\n",
+    b'{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"timeUnixNano":"1","body":{"stringValue":"a"}}]}]}]}\n',
+    b'{"level_rank":"4","message_template":"{A}","properties":{"A":{"value":1}},"context":{"e":{"type":"T","message":"m"}}}\n',
+    b"#Fields: date time cs-method sc-status\n2026-09-01 12:00:00 GET 200\n",
+    b'01/02/26 12:00:00,INFO,mill,"a b"\n13/02/26 12:00:00,WARN,mill,c d\n',
+    b"- 1788264000 n1 Sep 1 05:00:00 SYS INFO a\nW [x] 12:00:00 b\n",
+]
+SPLINTERS = [
+    *(bytes([byte]) for byte in b'\n\r\t\0"\\{}[]:,=| 09\xff'),
+    b"\x1b[0m",
+    b"\\ud800",
+    b"null",
+    b"1e999",
+    b"9" * 30,
+]
+
+UNITS = [
+    " ",
+    "\t",
+    "\r",
+    "a",
+    "1",
+    "a ",
+    "a.",
+    "a:",
+    "a=",
+    'a="',
+    "a='",
+    "a=b ",
+    '\\"',
+    "[",
+    "[a] ",
+    "{",
+    '{"',
+    "1:",
+    "|",
+    "\x1b[",
+]
+NAMED = "2026-09-01 12:00:00 INFO "
+LEARNED = [
+    "2026-09-01 12:00:00 [pool 1] n1 INFO [a] mill.Wheel: turn",
+    "INFO [main] n1 2026-09-01 12:00:00 mill.Wheel - turn",
+    '2026-09-01 12:00:00,n1,INFO,mill,"a turn"',
+    "- 1788264000 n1 Sep 1 12:00:00 SYS INFO turn",
+    "[main] INFO mill.Wheel - turn",
+]
+
+
+def mutated(chance):
+    data = bytearray(b"".join(chance.choices(SEEDS, k=chance.choice((1, 1, 2)))))
+    for _ in range(chance.choice((1, 2, 5, 20))):
+        place, other = chance.randrange(len(data) + 1), chance.choice(SEEDS)
+        start = chance.randrange(len(other))
+        new = chance.choice((b"", chance.choice(SPLINTERS), chance.randbytes(2), other[start : start + 30]))
+        data[place : place + chance.choice((0, 1, 1, 8))] = new
+    return bytes(data)
+
+
+def exercise(logs):
+    logs.sources()
+    events = logs.events()
+    assert logs.summary("aggregate_logs")["total"] == logs.summary("find_patterns")["total"] == len(events)
+    for event in events[:3]:
+        logs.call("get_context", event_id=event["id"])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_bytes_make_the_reader_raise(dispatch, root, seed):
+    chance = random.Random(seed)
+    for number in range(100):
+        (root / f"{number}.log").write_bytes(mutated(chance))
+    exercise(dispatch(root))
+
+
+def baits(*starts, size=limits.LINE_BYTES):
+    return (start + unit * (size // len(unit)) for start in starts for unit in UNITS)
+
+
+def starts_of(line):
+    """The line up to each place where a part of it may end."""
+    return [line[: found.start()] for found in re.finditer(r"(?<=[ \[\"=:,|])|^|$", line)]
+
+
+def learned(line):
+    return survey(Sample(f"{line}\n".encode()), Dialect(Clock("UTC")), 1_800_000_000_000_000).dialect.formats[0]
+
+
+LINES = [(known, text.partition("\n")[0]) for known in catalog.FORMATS for text in list(known.samples)[:1]]
+LINES += [(catalog.ANY_TIME, NAMED), (catalog.LEVEL_FIRST, "INFO: a"), *((learned(line), line) for line in LEARNED)]
+
+
+@pytest.mark.parametrize(("known", "line"), LINES, ids=[known.name for known, _ in LINES])
+def test_bait_for_a_line_format(known, line):
+    starts = starts_of(line)
+    for bait in baits(starts[0], starts[len(starts) // 2], starts[-2]):
+        known.regex.match(bait)
+    for bait in baits(*starts, size=20_000):
+        known.regex.match(bait)
+
+
+def test_bait_for_traces_and_pairs():
+    for bait in baits("", size=limits.EVENT_BYTES):
+        fields_in(bait + "}")
+        for frame in ("\tat a.b(", "a.rb:1:in 'b'", "#0 a", "\ta.go:1", "thread 'a' panicked at '", '  File "'):
+            traces.split(f"a\n{bait}\n{frame}{bait}\n{bait}")
+            traces.continues(frame + bait, bait, after_header=True)
+
+
+@pytest.mark.parametrize("start", ["", NAMED, '{"msg":"', "2026-09-01 12:00:00,", "#Fields: "])
+def test_bait_for_detection(start):
+    for bait in baits(start, size=limits.LINE_BYTES // 4):
+        survey(Sample(bait.encode()), Dialect(Clock("UTC")), 0)

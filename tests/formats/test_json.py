@@ -1,0 +1,163 @@
+import json
+
+import pytest
+
+NOON = "2026-09-01T12:00:00.000Z"
+AT = '"2026-09-01T12:00:00Z"'
+STACK = r"Mill.JamException: stuck\n   at Mill.Wheel.Turn() in Wheel.cs:line 9"
+
+# Each is a warning at noon that says "slow turn": its format's name, its logger, and the record.
+WRITERS = [
+    ("serilog-clef", "Mill", '{"@t":%s,"@l":"Warning","@mt":"slow {What}","What":"turn","SourceContext":"Mill"}'),
+    ("serilog-json", "", '{"Timestamp":%s,"Level":"Warning","MessageTemplate":"slow {W}","Properties":{"W":"turn"}}'),
+    (
+        "dotnet-json",
+        "Mill",
+        '{"Timestamp":%s,"EventId":1,"LogLevel":"Warning","Category":"Mill","Message":"slow turn"}',
+    ),
+    ("dotnet-json", "Mill", '{"Timestamp":%s,"LogLevel":3,"Category":"Mill","Message":"slow turn"}'),
+    ("pino", "", '{"level":40,"time":1788264000000,"pid":7,"hostname":"web","msg":"slow turn"}'),
+    ("json", "mill", '{"level":"warn","ts":1788264000.0,"logger":"mill","caller":"a.go:1","msg":"slow turn"}'),
+    ("json", "", '{"level":"warn","time":1788264000,"message":"slow turn"}'),
+    ("json", "", '{"time":%s,"level":"WARN+2","msg":"slow turn"}'),
+    ("json", "", '{"level":"warning","msg":"slow turn","time":"2026-09-01T14:00:00+02:00"}'),
+    ("ecs", "mill", '{"@timestamp":%s,"log.level":"WARN","message":"slow turn","log.logger":"mill"}'),
+    ("json", "mill", '{"@timestamp":%s,"log":{"level":"warn","logger":"mill"},"message":"slow turn"}'),
+    ("logstash", "mill", '{"@timestamp":%s,"@version":"1","message":"slow turn","logger_name":"mill","level":"WARN"}'),
+    ("gcp", "mill", '{"timestamp":%s,"severity":"WARNING","logName":"mill","jsonPayload":{"message":"slow turn"}}'),
+    ("json", "", '{"timestamp":{"seconds":1788264000,"nanos":0},"severity":400,"textPayload":"slow turn"}'),
+    ("rust-tracing", "mill", '{"timestamp":%s,"level":"WARN","fields":{"message":"slow turn"},"target":"mill"}'),
+    (
+        "journald",
+        "mill",
+        '{"__REALTIME_TIMESTAMP":"1788264000000000","PRIORITY":"4","SYSLOG_IDENTIFIER":"mill","MESSAGE":"slow turn"}',
+    ),
+    (
+        "journald",
+        "",
+        '{"__REALTIME_TIMESTAMP":"1788264000000000","PRIORITY":"4","MESSAGE":[115,108,111,119,32,116,117,114,110]}',
+    ),
+    ("mongodb", "NETWORK", '{"t":{"$date":%s},"s":"W",  "c":"NETWORK",  "id":1, "ctx":"conn1","msg":"slow turn"}'),
+    (
+        "json",
+        "http.log",
+        '{"level":"warn","ts":1788264000.0001,"logger":"http.log","msg":"slow turn","status":502,"request":{}}',
+    ),
+    ("json", "mill", '{"instant":{"epochSecond":1788264000},"level":"WARN","loggerName":"mill","message":"slow turn"}'),
+    ("json", "mill", '{"message":"slow turn","level":300,"level_name":"WARNING","channel":"mill","datetime":%s}'),
+    ("json", "", '{"version":"1.1","short_message":"slow turn","timestamp":1788264000,"level":4}'),
+    ("json", "", '{"logged_at":%s,"how_bad":"warn","what":"slow turn","who":"ann"}'),
+    ("json", "", '  { "time" : %s, "level" : "wArNiNg", "msg" : "slow turn" }'),
+]
+
+
+def herald(**members):
+    record = {"time": NOON, "level": "WRN", "level_key": "warn", "level_rank": "3", "category": "Mill", "message": ""}
+    return json.dumps(record | members)
+
+
+def properties(**values):
+    return {name: {"value": value, "capture_mode": "default", "format": None} for name, value in values.items()}
+
+
+@pytest.mark.parametrize(("name", "logger", "line"), WRITERS)
+def test_a_writers_record(read, open_log, name, logger, line):
+    line = line.replace("%s", AT)
+    for count in (1, 30):
+        got = [(event["time"], event["level"], event["logger"], event["message"]) for event in read([line] * count)]
+        assert got == [(NOON, "warning", logger, "slow turn")] * count
+    assert open_log([line]).sources()["app.log"]["format"] == name
+
+
+def test_herald_renders_its_message_and_a_search_finds_it(open_log):
+    line = herald(message_template="bin {Bin} has {{{Kg:N0}}} kg", properties=properties(Bin="B4", Kg=12))
+    logs = open_log([line, herald(message="other")])
+    (event,) = logs.events(text="bin B4 has {12}")
+    assert event["content"] == {"logger": "Mill", "message": "bin B4 has {12} kg", "fields": event["content"]["fields"]}
+    assert len(logs.events(where=["Kg>11"])) == 1
+    assert logs.sources()["app.log"]["format"] == "herald-json"
+
+
+@pytest.mark.parametrize(
+    ("level", "rank", "expected"), [("TRC", "0", "trace"), ("FTL", "5", "fatal"), ("AUD", "4", "error")]
+)
+def test_herald_levels(read, level, rank, expected):
+    assert read([herald(level=level, level_rank=rank)])[0]["level"] == expected
+
+
+def test_herald_exception_with_a_cause(read):
+    inner = {"type": "IOException", "message": "no belt", "stackTrace": "   at Belt.Pull()"}
+    thrown = {"type": "JamException", "message": "stuck", "stackTrace": "   at Wheel.Turn()", "inner": inner}
+    exception = read([herald(message_template="failed", context={"any": thrown})])[0]["exception"]
+    assert (exception["type"], exception["message"]) == ("JamException", "stuck")
+    assert "Wheel.Turn" in exception["stack"] and "IOException: no belt" in exception["stack"]
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        f'"@x":"{STACK}"',
+        f'"stack_trace":"{STACK}"',
+        '"error":{"type":"Mill.JamException","message":"stuck"}',
+        '"error.type":"Mill.JamException","error.message":"stuck"',
+        '"thrown":{"name":"Mill.JamException","message":"stuck"}',
+    ],
+)
+def test_exceptions(read, members):
+    exception = read([f'{{"time":{AT},"msg":"failed",{members}}}'])[0]["exception"]
+    assert (exception["type"], exception["message"]) == ("Mill.JamException", "stuck")
+
+
+@pytest.mark.parametrize(
+    ("members", "fields"),
+    [
+        ('"bin":1,"bin":2', {"bin": 1, "2#bin": 2}),
+        ('"level":"error"', {"level": "error"}),
+        ('"a":NaN,"b":-Infinity,"c":1e999', {"a": "NaN", "b": "-Infinity", "c": "1e999"}),
+        ('"a":9007199254740993,"b":18446744073709551617', {"a": 2**53 + 1, "b": 2**64 + 1}),
+        (r'"path":"C:\mill\x"', {"path": "C:\\mill\\x"}),
+        (r'"a":"\ud800 \ud83d\ude00"', {"a": "\ufffd \U0001f600"}),
+        (r'"a":"\u001b[31mred\u001b[0m"', {"a": "red"}),
+        ('"a":"a\tb"', {"a": "a\tb"}),
+    ],
+)
+def test_json_as_it_is_really_written(read, members, fields):
+    (event,) = read([f'{{"time":{AT},"level":"info","msg":"an ERROR word",{members}}}'])
+    assert (event["time"], event["level"], event["message"], event["fields"]) == (NOON, "info", "an ERROR word", fields)
+
+
+def test_a_torn_line_is_kept_as_text_with_its_time_and_level(read):
+    whole, torn = f'{{"time":{AT},"level":"info","msg":"ok"}}', f'{{"time":{AT},"level":"error","msg":"cut sh'
+    got = [(event["time"], event["level"], event["message"]) for event in read([whole, torn, whole])]
+    assert got == [(NOON, "info", "ok"), (NOON, "error", torn), (NOON, "info", "ok")]
+
+
+def test_deep_nesting_is_kept_as_text(read):
+    line = '{"a":' * 70 + "1" + "}" * 70
+    assert read([line])[0]["message"] == line
+
+
+def test_an_indented_record(read):
+    text = json.dumps({"time": NOON, "level": "error", "msg": "jammed", "load": {"kg": 3}}, indent=2)
+    assert [(event["level"], event["message"]) for event in read([text, text])] == [("error", "jammed")] * 2
+
+
+@pytest.mark.parametrize(
+    ("numbers", "levels"),
+    [
+        ((10, 20, 30, 40, 50, 60), "trace debug info warning error fatal"),
+        ((7, 6, 6, 4, 3, 2), "debug info info warning error fatal"),
+        ((100, 200, 300, 400, 500), "debug info warning error fatal"),
+        ((0, 0, 0, 4, 8), "unknown " * 5),
+        ((2, 2, 1, 3), "unknown " * 4),
+    ],
+)
+def test_numeric_levels(read, numbers, levels):
+    assert [event["level"] for event in read(f'{{"level":{n},"msg":"m"}}' for n in numbers)] == levels.split()
+
+
+def test_a_status_gives_the_level_of_an_access_record(read):
+    events = read(f'{{"time":{AT},"request":"GET /a","status":{status}}}' for status in (200, 404, '"503"'))
+    assert [(event["level"], event["message"]) for event in events] == [
+        (x, "GET /a") for x in ("info", "warning", "error")
+    ]
