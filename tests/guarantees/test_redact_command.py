@@ -1,0 +1,94 @@
+"""Guarantee 4: `loglens redact`."""
+
+import gzip
+import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+from guarantees import planted
+from guarantees.planted import BEGIN, END, leaks
+from guarantees.support import MIB
+from harness import COMMAND, PATIENCE_SECONDS, environment, run_command, stamp
+
+SEED = 5
+LINE = "mail kim@example.org\n"
+MASKED = b"mail [redacted-email]\n"
+
+
+def redact(data, *flags, env=None):
+    return run_command("redact", "--no-pseudonyms", *flags, input=data, env=env)
+
+
+def test_a12_redact_masks_counts_and_changes_nothing_the_second_time(root):
+    planted.plant(root, SEED)
+    for path in root.iterdir():
+        result = run_command("redact", path)
+        assert result.returncode == 0
+        assert leaks((result.stdout + result.stderr).decode(), SEED) == []
+        assert result.stdout.count(b"\n") == path.read_bytes().count(b"\n")
+        assert all(category.encode() in result.stderr for category in planted.secrets(SEED))
+        if path.name == "app.log":
+            assert all(json.loads(line)["time"] for line in result.stdout.splitlines())
+        again = run_command("redact", input=result.stdout)
+        assert (again.stdout, again.stderr.strip()) == (result.stdout, b"masked 0")
+
+
+def test_a12_redact_keeps_other_bytes_and_ignores_the_servers_switches():
+    result = redact(b"caf\xc3\xa9\r\n\n\tkim@example.org\r\nno newline", env={"LOGLENS_REDACTION": "off"})
+    assert result.stdout == b"caf\xc3\xa9\r\n\n\t[redacted-email]\r\nno newline"
+    assert result.stderr.strip() == b"masked 1: email 1"
+
+
+def test_a12_redact_hides_stamped_keys_with_either_marker_missing():
+    key, gap = planted.key_lines(25), ["quiet"] * 2000
+    lines = [*key, END, *gap, BEGIN, *key, END, *gap, BEGIN, *key]
+    copy = redact("".join(f"{stamp(0)} INFO {line}\n" for line in lines).encode()).stdout.decode()
+    assert copy.count("quiet") == 4000
+    assert [line for line in key if line[20:40] in copy] == []
+
+
+@pytest.mark.parametrize(
+    ("data", "flags"),
+    [
+        (gzip.compress(LINE.encode("utf-16")), ()),
+        (LINE.encode("utf-8-sig"), ()),
+        (LINE.encode("utf-16-le"), ("--encoding", "utf-16-le")),
+        (bytes(2 * MIB - 10) + LINE.encode(), ()),
+    ],
+    ids=["gzip of utf-16", "utf-8 mark", "named encoding", "hole"],
+)
+def test_a12_redact_decodes_before_it_masks(data, flags):
+    assert redact(data, *flags).stdout == MASKED
+
+
+def test_a12_redact_refuses_wide_text_that_it_would_not_mask():
+    result = redact(LINE.encode("utf-16-le"))
+    assert (result.returncode, result.stdout) == (2, b"")
+    assert b"--encoding" in result.stderr
+
+
+@pytest.mark.parametrize(("length", "copy"), [(5, b""), (-4, MASKED)], ids=["header", "trailer"])
+def test_a12_redact_says_when_its_input_is_damaged(length, copy):
+    result = redact(gzip.compress(LINE.encode())[:length])
+    assert (result.returncode, result.stdout) == (2, copy)
+    assert b"incomplete" in result.stderr
+
+
+def test_a15_redact_drops_a_line_over_1_mib():
+    result = redact(("x" * (MIB - 10) + LINE + LINE + "y" * (2 * MIB)).encode())
+    assert result.stdout == MASKED
+    assert b"left out 2 of the lines" in result.stderr
+
+
+def test_a12_redact_writes_before_its_input_ends():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*COMMAND, "redact"], env=environment(), **pipes) as process, ThreadPoolExecutor() as threads:
+        try:
+            threads.submit(process.stdin.write, (b"quiet " * 100 + b"\n") * 500)
+            assert threads.submit(process.stdout.readline).result(PATIENCE_SECONDS).startswith(b"quiet")
+        finally:
+            process.kill()
+            with suppress(OSError):
+                process.stdin.close()
