@@ -129,8 +129,9 @@ class _Terminal:
                     token = result.pop("continuation_token", None)
                     if result["complete"] or (is_listing and any(result.get(name) for name in _LISTS)):
                         break
+            # A histogram is not cut to a screenful: one with its end missing misleads.
+            shown += max(len(result.get(name, ())) for name in _LISTS if name != "buckets")
             yield result
-            shown += max(len(result.get(name, ())) for name in _LISTS if name != "buckets" or limit != _SCREENFUL)
             if not token or (limit and shown >= limit):
                 return
 

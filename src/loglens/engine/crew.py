@@ -21,7 +21,6 @@ from loglens.sources.snapshots import Changed
 _POLL_SECONDS = 0.05
 _GONE = "was deleted, replaced or moved out of the roots, so the rest of it was not read"
 _REWRITTEN = "was truncated or rewritten, so the rest of it was not read; its old lines may be in a rotated copy"
-_SPLIT = "has an event over 256 KiB, which was read as several"
 
 
 class Engine:
@@ -127,7 +126,7 @@ class Crew:
             findings.problems[_GONE if outcome.change.moved else _REWRITTEN].add(piece.source.id)
             return None
         findings.long_lines += outcome.long_lines
-        for problem in filter(None, (outcome.problem, outcome.has_split_event and _SPLIT)):
+        for problem in outcome.problems:
             findings.problems[problem].add(piece.source.id)
         if not piece.source.snapshot.containers:
             self._engine.summaries.learn(piece.source, piece.dialect, outcome.summaries)

@@ -24,7 +24,13 @@ _DECIMAL = re.compile(r"[-+]?(?:[0-9]{0,40}+\.[0-9]{1,40}+(?:[eE][-+]?[0-9]{1,2}
 MARKER_IN_REGEX = re.compile(
     r"\\\[redacted\\?-((?:\w|\\?-){1,60}+)\\?\](?:\\?#(?:([a-z]{8})|(?:\[a-z\]|\\[wS]|\.)(?:\{8\}|[+*])))?"
 )
-_MOST_INSTRUCTIONS = 10_000  # RE2's time is linear in the text, but times the program's size
+# RE2's time is linear in the text, but at worst times the program's size, and a search cannot be interrupted.
+_MOST_INSTRUCTIONS = 10_000
+_MOST_STEPS = 400_000_000
+
+
+class TooCostly(Exception):
+    """One event is too long for so large a regex."""
 
 
 class Clause(NamedTuple):
@@ -146,6 +152,8 @@ class Matcher:
 
     def _search(self, text: str) -> Any:
         assert self._regex is not None
+        if len(text) > _MOST_STEPS // _MOST_INSTRUCTIONS and len(text) * self._regex.programsize > _MOST_STEPS:
+            raise TooCostly
         # Without pseudonyms, a regex may not tell one hidden address from another.
         return self._regex.search(_bytes(text if self.masker.policy.pseudonyms else marks.bare(text)))
 

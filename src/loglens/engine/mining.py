@@ -15,6 +15,8 @@ Clusters = dict[Tokens, list[Shape]]
 
 _VARIANTS = 3  # this many words in one place make it a variable
 _VARIANTS_IN_SEVERAL_PLACES = 5
+_VARIANTS_OF_A_TELLING_WORD = 12
+_VERB_ENDINGS = ("ed", "ing")
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,15 @@ def _is_variable(merged: Tokens, place: int, places: list[int], words: set[str])
     fixed = sum(merged[other] not in (ANY, VALUE) for other in places)
     if fixed == 0:
         return False
-    before = merged[place - 1] if place else ""
-    is_set_off = before.rstrip().endswith(("=", '"', "'", "`"))
+    before, after = merged[place - 1] if place else "", "".join(merged[place + 1 : place + 2])
+    is_set_off = before.rstrip().endswith("=") or (before[-1:] in ('"', "'", "`") and before[-1:] == after[:1])
     if words & {ANY, VALUE} or is_set_off or all("." in word.strip(".") for word in words):
         return fixed >= 2 or is_set_off
-    # A sentence's first word, or one of a very few, is usually what it says. It takes many to show a name.
-    return len(words) >= (_VARIANTS if place != places[0] and fixed >= 2 else 3 * _VARIANTS)
+    # A verb, a constant or a sentence's first word usually says what happened. It takes many to show a name.
+    is_telling = (
+        place == places[0] or fixed < 2 or all(word.isupper() or word.endswith(_VERB_ENDINGS) for word in words)
+    )
+    return len(words) >= (_VARIANTS_OF_A_TELLING_WORD if is_telling else _VARIANTS)
 
 
 def _merge_several_places(clusters: Clusters) -> Clusters:

@@ -7,7 +7,7 @@ event. It must hold both ways, so neither more traffic nor a quiet spell passes 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from loglens.engine.census import Census
 from loglens.engine.mining import Pattern
@@ -34,12 +34,13 @@ class Rise:
 class _Series:
     """Running totals of some events, of all events, and of time, over the same buckets."""
 
-    def __init__(self, counts: Sequence[int], everything: Sequence[int], lengths: Sequence[float]) -> None:
+    def __init__(self, counts: Sequence[int], everything: Sequence[int], lengths: Sequence[float], is_trouble: bool) -> None:
         self.counts = counts
         self._own = [0, *accumulate(counts)]
         self._all = [0, *accumulate(everything)]
         self._time = [0.0, *accumulate(lengths)]
-        self._has_peers = self._own[-1] < 0.9 * self._all[-1]
+        # A share means little for what is nearly all of the log, and that may well be trouble.
+        self._has_peers = self._own[-1] < (0.9 if is_trouble else 1) * self._all[-1]
 
     def best_start(self, stop: int, starts: range | None = None) -> tuple[float, int]:
         return max(
@@ -97,7 +98,7 @@ def _rate_change(
 
 def _clumping(counts: Sequence[int]) -> float:
     """Variance over mean, from neighbours' differences so that a trend does not count. Chance gives 1."""
-    jumps = sum((after - before) ** 2 for before, after in zip(counts, counts[1:], strict=False))
+    jumps = sum((after - before) ** 2 for before, after in pairwise(counts))
     return jumps / (2 * sum(counts)) if any(counts) else 0.0
 
 
@@ -128,7 +129,7 @@ def find_rise(census: Census, patterns: list[Pattern]) -> Rise | None:
     for candidates, is_trouble in ((together + trouble[:_MOST_SERIES], True), (calm[:_MOST_SERIES], False)):
         rises = []
         for shapes in candidates:
-            series = _Series(_counts(census, shapes, span), everything, [1] * len(span))
+            series = _Series(_counts(census, shapes, span), everything, [1] * len(span), is_trouble)
             stops = {len(span), series.end_of_burst()} if is_trouble or not has_levels else {len(span)}
             odds = math.log(len(candidates)) + (0 if is_trouble else 2)
             found = [
@@ -175,6 +176,6 @@ def pinpoint(census: Census, rise: Rise, close_up: Census) -> int:
         ]
 
     lengths = [len(before) * census.width, *[close_up.width] * len(near), len(after) * census.width]
-    series = _Series(joined(rise.shapes), joined(None), lengths)
+    series = _Series(joined(rise.shapes), joined(None), lengths, rise.is_trouble)
     score, start = series.best_start(len(near) + 2, range(1, len(near) + 1))
     return near[start - 1] * close_up.width if score else rise.start * census.width

@@ -13,7 +13,7 @@ from loglens.engine.budget import Budget
 from loglens.engine.crew import Crew, Engine, Findings
 from loglens.engine.filters import Matcher
 from loglens.engine.scan import ENDLESS, Fold, Job, Outcome, Piece, Scanner
-from loglens.engine.workers import CORES
+from loglens.engine.workers import BYTES_WORTH_WORKERS, CORES
 from loglens.model import DAY, Event
 from loglens.rows import shown_content
 from loglens.sources.catalog import Source
@@ -220,7 +220,9 @@ class Pager:
     def _step_on(self, crew: Crew, cursor: _Cursor) -> None:
         """Read the next piece. While hits are sparse, the pieces after it are read meanwhile."""
         unread, started = cursor.unread, cursor.started
-        ahead = 2 * CORES if cursor.stride > 2 and CORES > 1 and not cursor.source.snapshot.containers else 1
+        snapshot = cursor.source.snapshot
+        is_large = snapshot.size >= BYTES_WORTH_WORKERS and not snapshot.containers
+        ahead = 2 * CORES if cursor.stride > 2 and CORES > 1 and is_large else 1
         while len(started) < min(ahead, len(unread)):
             place = len(started)
             head, rest = crew.divide(unread[place], cursor.stride)

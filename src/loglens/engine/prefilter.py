@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from loglens.engine.filters import MARKER_IN_REGEX, Filters, number_in
 from loglens.engine.literals import required_literals
@@ -17,7 +18,7 @@ from loglens.formats.reader import Dialect
 from loglens.formats.wrappers import WRAPPERS
 from loglens.masking import Mark, Masker
 from loglens.masking.engines import BlockScanner
-from loglens.model import INFO
+from loglens.model import INFO, WARNING
 from loglens.sources.blocks import Block
 
 _SHORTEST, _LONGEST = 3, 32
@@ -43,7 +44,6 @@ class Prefilter:
     usual: tuple[str, ...]  # enough for a block with no colour and no \u escape
     careful: tuple[str, ...]
     folds: bool = False  # a character outside ASCII could match too
-    is_broad: bool = False  # it stands for a level, so it may well find most lines
 
     def places(self, block: Block) -> list[int]:
         data, start, end = block.data, block.start, block.end
@@ -122,7 +122,7 @@ def _needle(term: str | Mark, by_words: bool, known: tuple[Mark, ...]) -> tuple[
         doubts += [rf"\}}[{own}{{]", rf"[{own}m]\{{" if "m" in own else rf"[{own}]\{{", r'"inner" *: *\{']
     usual = "".join(_character(character, escaped=False) for character in text)
     careful = _character(text[0], escaped=True)
-    for before, character in zip(text, text[1:], strict=False):
+    for before, character in pairwise(text):
         careful += "" if (before + character).isalnum() and (before + character).isascii() else _COLOURS
         careful += _character(character, escaped=True)
     wary = (
@@ -163,6 +163,7 @@ def _address(mark: Mark) -> tuple[int, Prefilter] | None:
     """A hidden address, which the masker also knows in encoded and padded forms."""
     if mark.category not in _ANY_ADDRESS or not (mark.address or "").isascii():
         return None
+    patterns: tuple[str, ...]
     if not mark.address:
         patterns = _ANY_ADDRESS[mark.category]
     elif mark.category == "ipv4":
@@ -180,11 +181,11 @@ def _by_level(least: int, dialect: Dialect) -> Prefilter | None:
     words = levels.spellings_from(least)
     stems = sorted({word[:3] for word in words if len(word) > 1})
     letters = "".join(word for word in words if len(word) == 1)
-    numbered = "|".join(sorted({re.escape(path.rpartition(".")[2]) for path in dialect.keys.level_scales}))
+    keys = "|".join(sorted({re.escape(path.rpartition(".")[2]) for path in dialect.keys.level_scales}))
     patterns = (
-        rf'[:\s]" *(?:{"|".join(stems)}|[{letters}][^a-z])',
-        rf'[".](?:{numbered})"\s*:\s*"?[-0-9]',
-        rf'"(?:{"|".join(json_keys.STATUS)})"\s*:\s*"?[45]',
+        rf'[:\s]" *(?:{"|".join(stems)})',
+        rf'[".](?:{keys})"\s*:\s*(?:"?[-0-9]|" *[{letters}][^a-z])',
+        rf'"(?:{"|".join(json_keys.STATUS)})"\s*:\s*"?[{"45" if least == WARNING else "5"}]',
         r"\n[^{]|\n\{[^\"]",  # a line that is not JSON has its level in some other way
     )
-    return Prefilter(patterns, (*patterns, _ESCAPED_LETTER, r"\\u00(?:1b|2[0e]|40|5f)|\x1b"), is_broad=True)
+    return Prefilter(patterns, (*patterns, _ESCAPED_LETTER, r"\\u00(?:1b|2[0e]|40|5f)|\x1b"))

@@ -1,6 +1,6 @@
 """The one scan loop: blocks that may match, then records, masked events, the filters, and a fold."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, ClassVar, Self
@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 from loglens import limits
 from loglens.engine import prefilter
 from loglens.engine.columns import Cutter, Table
-from loglens.engine.filters import Filters, Matcher
+from loglens.engine.filters import Filters, Matcher, TooCostly
 from loglens.engine.summaries import Summary
 from loglens.formats.layouts import Wanted
 from loglens.formats.reader import Dialect, Reader, Record, reader_for
@@ -26,6 +26,8 @@ _RECORDS_BETWEEN_CHECKS = 128
 _LEAST_FOR_COLUMNS = 32  # a block's size over this
 _MOST_PARSES_IN_ONE_STEP = 20_000
 _MOST_STAND_INS = 20_000
+_SPLIT = "has an event over 256 KiB, which was read as several"
+_TOO_COSTLY = "has events too long for so large a regex, which were not searched; use fewer or smaller repeats"
 
 
 class Fold:
@@ -100,9 +102,8 @@ class Outcome:
     fold: Fold
     rest: Piece | None = None  # what time or a full fold left unread
     long_lines: int = 0
-    has_split_event: bool = False
     summaries: dict[int, Summary] = field(default_factory=dict)
-    problem: str | None = None  # why an archive ended early
+    problems: set[str] = field(default_factory=set)  # ends of sentences about the file
     change: Changed | None = None  # if set, nothing else here holds
 
 
@@ -153,7 +154,7 @@ class Scanner:
                     if rest is None:
                         outcome.long_lines += block.long_line is not None and piece.low <= block.long_line < piece.high
                         if block.is_last and piece.blocks.step > 0:
-                            outcome.problem = stream.problem
+                            outcome.problems.update(filter(None, [stream.problem]))
                             break
                         if index == piece.blocks[-1] or not (fold.is_full() or should_stop()):
                             continue
@@ -189,11 +190,11 @@ class Scanner:
         if table and summary:
             wanted = self._add_groups(outcome, reader, table, index, summary)
             if not fold.lists_events:
-                for record in _left_over(reader, table):
+                for record in table.plain_records():
                     self._record(outcome, reader, record, index, keys, summary)
                 outcome.summaries[index] = summary
                 return None
-            for record in _left_over(reader, table):
+            for record in table.plain_records():
                 draft = reader.draft(record)
                 summary.add(draft.level, 1, () if draft.time is None else (draft.time,))
                 wanted.append(record.offset - base)
@@ -228,7 +229,8 @@ class Scanner:
     ) -> None:
         draft = reader.draft(record)
         times = () if draft.time is None else (draft.time,)
-        outcome.has_split_event |= record.overflowed
+        if record.overflowed:
+            outcome.problems.add(_SPLIT)
         if summary:
             summary.add(draft.level, 1, times)
         if draft.level < self._job.filters.min_level or not self._job.filters.allows_time(draft.time):
@@ -237,7 +239,12 @@ class Scanner:
             event = reader.event(draft, self._masker, keys.touch(record))
         else:
             event = Event(draft.time, draft.level, record.offset)
-        if self._matcher.passes(event):
+        try:
+            passes = self._matcher.passes(event)
+        except TooCostly:
+            outcome.problems.add(_TOO_COSTLY)
+            return
+        if passes:
             fold = outcome.fold
             fold.add(fold.digest(event, outcome.piece.source, self._matcher), event.level, index, 1, times, None)
             if self._unknown_tags:
@@ -258,7 +265,7 @@ class Scanner:
         if reader.dialect not in self._cutters:
             self._cutters[reader.dialect] = Cutter(reader, self._wanted, self._job.filters, self._masker)
         table = self._cutters[reader.dialect].cut(block)
-        is_quick = table and len(table.groups) + len(table.outside) + len(table.left) <= _MOST_PARSES_IN_ONE_STEP
+        is_quick = table and len(table.groups) + len(table.outside) + len(table.plain) <= _MOST_PARSES_IN_ONE_STEP
         return table if is_quick else None
 
     def _add_groups(self, outcome: Outcome, reader: Reader, table: Table, index: int, summary: Summary) -> list[int]:
@@ -273,8 +280,7 @@ class Scanner:
                 known = self._stand_ins.get(key)
                 # The first of a kind in the file stands for it, in whatever order blocks come.
                 if known is None or known[0] > index:
-                    start, end = table.offsets[rows[0]], table.offsets[rows[0] + 1]
-                    record = next(reader.records(table.block.data, start, end, table.block.base))
+                    record = next(table.records(rows[0], rows[0] + 1))
                     draft = reader.draft(record)
                     event = (
                         reader.event(draft, self._masker)
@@ -287,13 +293,7 @@ class Scanner:
                 _, level, passes, digest = known
                 summary.add(level, len(rows), times)
                 if passes and fold.lists_events:
-                    wanted += map(table.offsets.__getitem__, rows)
+                    wanted += map(table.offset, rows)
                 elif passes:
                     fold.add(digest, level, index, len(rows), times, values)
         return wanted
-
-
-def _left_over(reader: Reader, table: Table) -> Iterator[Record]:
-    block = table.block
-    for first, stop in table.left:
-        yield from reader.records(block.data, table.offsets[first], table.offsets[stop], block.base)

@@ -23,6 +23,11 @@ _HEAD = re.compile(f"[{marks.HEADS}]")
 _V = f"[0{marks.HEADS}]"
 _START, _END = rf"(?<![^{_BREAKS}])", rf"(?![^{_BREAKS}])"
 _PATH = re.compile(rf"{_START}(?<![/\\])(?:[A-Za-z]{{1,12}}+:(?=[/\\])|\.{{1,2}}+|~)?(?>(?:[/\\]++[^{_BREAKS}]++)+)/?")
+# Two slashes, or a dot in the first part: "and/or" and "TCP/IP" are words.
+_RELATIVE_PATH = re.compile(
+    rf"{_START}(?<![/\\])(?=[^{_BREAKS}.]*+\.|[^{_BREAKS}]++/[^{_BREAKS}]++/)[^{_BREAKS}]++(?>(?:/[^{_BREAKS}]++)+)"
+)
+_EMPTY_VALUE = re.compile(r"""(?<=[ =][(\[{"'])(?=[)\]}"'](?!\w))""")
 _HEX_WORD = re.compile(rf"{_START}(?:[a-f]{{8,}}+|[A-F]{{8,}}+){_END}")
 _DAY_OR_MONTH = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _DATE_WORDS = re.compile(rf"{_START}(?:{_DAY_OR_MONTH},? ){{1,2}}(?={_V})")
@@ -87,7 +92,7 @@ def _tokens(text: str, is_request: bool) -> tuple[str, ...]:
     if is_request:  # its path is what tells it from others, and its query is all values
         text = _RUN_IN_SEGMENT.sub(_one_value, re.sub(r"\?\S*+", "?0", text.partition(" HTTP/")[0]))
     else:
-        text = _PATH.sub(_one_value, text)
+        text = _PATH.sub(_one_value, _RELATIVE_PATH.sub(_one_value, _EMPTY_VALUE.sub(VALUE, text)))
         text = _RUN.sub(_one_value, _UNIT.sub("", _DATE_WORDS.sub("", text)))
     return tuple(_TOKEN.findall(text)[:_MOST_TOKENS])
 

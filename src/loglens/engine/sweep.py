@@ -8,12 +8,11 @@ from typing import Generic, TypeVar
 from loglens.engine.budget import Budget
 from loglens.engine.crew import Crew, Engine, Findings
 from loglens.engine.scan import Fold, Job, Outcome, Piece
-from loglens.engine.workers import CORES
+from loglens.engine.workers import BYTES_WORTH_WORKERS, CORES
 from loglens.sources.catalog import Source
 
 F = TypeVar("F", bound=Fold)
 
-_BLOCKS_WORTH_WORKERS = 4
 _BLOCKS_IN_A_TASK = 16
 _PIECES_IN_A_TASK = 64
 
@@ -41,7 +40,7 @@ class Sweep(Generic[F]):
             return
         blocks = self.bytes_total // self.job.settings.block_bytes
         most = max(1, min(blocks // (4 * CORES), _BLOCKS_IN_A_TASK))
-        in_workers = CORES > 1 and blocks >= _BLOCKS_WORTH_WORKERS
+        in_workers = CORES > 1 and self.bytes_total >= BYTES_WORTH_WORKERS
         has_moved = False
         with Crew(engine, self.job, self.fold, budget, self.findings) as crew:
             while self._started or (self._pending and not (has_moved and budget.is_spent())):

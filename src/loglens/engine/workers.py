@@ -16,9 +16,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
+from loglens import limits
 from loglens.engine.scan import Fold, Job, Outcome, Piece, Scanner
 
 CORES = min(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1, 8)
+BYTES_WORTH_WORKERS = 4 * limits.MIB
 _START = "import sys; sys.path[:] = sys.argv[1:]; from loglens.engine.workers import serve; serve()"
 
 

@@ -117,7 +117,7 @@ def _explain(call: Call, study: Study, tally: Tally, head: dict[str, Any], answe
         )
     if tally.not_numeric:
         said.append(
-            f"In {tally.not_numeric} events the value field ({quoted(tally.value or '').lower()}) is not numeric; stats leave them out."
+            f"{quoted(tally.value or '')} is not numeric in {tally.not_numeric} events, which stats leave out."
         )
     if tally.width and tally.counts.untimed:
         said.append(f"{tally.counts.untimed} events have no time, and are in no bucket.")

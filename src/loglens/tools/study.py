@@ -34,10 +34,7 @@ class Study:
     plan: Any = None  # whatever else a tool fixed at the first call
     sweeps: dict[str, Sweep[Any]] = field(default_factory=dict)
     given: Counter[str] = field(default_factory=Counter)  # rows on earlier pages, by list
-
-    @property
-    def is_complete(self) -> bool:
-        return all(sweep.is_complete for sweep in self.sweeps.values())
+    is_complete: bool = False  # the scan that was last asked for is
 
     def fold(self, call: Call, name: str, empty: F, selection: Selection | None = None) -> F:
         """Run the scan of this name as far as time allows, or go on with it."""
@@ -46,6 +43,7 @@ class Study:
             self.sweeps[name] = Sweep(selection.job, selection.sources, empty)
         sweep: Sweep[F] = self.sweeps[name]
         sweep.advance(call.engine, call.budget)
+        self.is_complete = sweep.is_complete
         return sweep.fold
 
     def findings(self) -> Findings:

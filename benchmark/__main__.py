@@ -1,0 +1,26 @@
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmark import peers, scale
+from benchmark.corpus import write_corpus
+
+PARTS = ("peers", "launch", "growth", "files", "ceiling")
+
+parser = argparse.ArgumentParser(prog="tox -e benchmark --", description="Needs Linux, with rg and lnav on PATH.")
+parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; default: all but ceiling, which writes 50 GiB")
+parser.add_argument("--rounds", type=int, default=3)
+parser.add_argument("--folder", help="where to write the logs, which are deleted afterwards")
+options = parser.parse_args()
+if unknown := set(options.parts).difference(PARTS):
+    parser.error(f"no such part: {', '.join(unknown)}")
+
+for part in options.parts or PARTS[:-1]:
+    with tempfile.TemporaryDirectory(dir=options.folder) as name:
+        folder = Path(name)
+        if part == "peers":
+            peers.race(*(write_corpus(folder / file, 1 << 30) for file in ("depot.jsonl", "depot.log")), options.rounds)
+        elif part == "launch":
+            scale.launch(folder, options.rounds)
+        else:
+            {"growth": scale.growth, "files": scale.many_files, "ceiling": scale.ceiling}[part](folder)

@@ -1,0 +1,143 @@
+"""No fast path, block edge or worker may change a result: each is held equal to the plain path."""
+
+import gzip
+import os
+
+import pytest
+
+from harness import START, WIDE, stamp
+from loglens.engine import pager, sweep
+from loglens.engine.scan import Scanner
+from loglens.masking import Policy
+from made_up_logs import ADDRESS, NEEDLE, STYLES, made_up_log
+
+SEEDS = range(int(os.environ.get("SEEDS", "1")))
+WINDOW = {"since": stamp(1000), "until": stamp(3000.5)}
+FILTERS = [
+    {},
+    {"min_level": "error"},
+    {"min_level": "warning", **WINDOW},
+    WINDOW,
+    {"text": NEEDLE},
+    {"text": NEEDLE, "case_sensitive": True},
+    {"text": "crÈme in"},
+    {"text": "печь"},
+    {"text": "kelvin"},
+    {"text": 'say "hi"'},
+    {"text": "a/b"},
+    {"text": "250ms"},
+    {"text": "1000"},
+    {"text": "shelf checked"},
+    {"text": "Kiln.fire"},
+    {"text": ADDRESS},
+    {"text": "for ann@example.com"},
+    {"text": "[redacted-email]"},
+    {"text": "[redacted-password]"},
+    {"regex": "c0ffee[0-9]{2}be+f"},
+    {"regex": "(?:glaze|bisque) in \\d+"},
+    {"exclude": ["shelf"], "min_level": "warning"},
+    {"where": ["took>=250"]},
+    {"where": ["took=1000"]},
+    {"where": ["route=/a b"]},
+    {"where": ["route!=/kiln", "extra"]},
+    {"where": ["http.route~GLA"]},
+    {"where": ["logger=kiln"]},
+    {"where": ["message~door"]},
+    {"where": ["exception.type=shop.FiringException"]},
+    {"where": ["status>=500", f"client={ADDRESS}"]},
+]
+SUMMARIES = [
+    ("aggregate_logs", {"interval": "auto"}),
+    ("aggregate_logs", {"group_by": ["route"], "value": "took"}),
+    ("aggregate_logs", {"group_by": ["http.route", "level"], "value": "http.took", "interval": "10m"}),
+    ("aggregate_logs", {"group_by": ["message"]}),
+    ("aggregate_logs", {"group_by": ["logger", "severity", "token"]}),
+    ("aggregate_logs", {"group_by": ["client", "path"], "value": "bytes"}),
+    ("find_patterns", {}),
+    ("find_patterns", {"min_level": "warning", **WINDOW}),
+    ("compare_windows", {"at": stamp(2000)}),
+]
+
+
+@pytest.fixture
+def pair(root, dispatch):
+    def make(data, name="made-up.log", **fast):
+        (root / name).write_bytes(data)
+        os.utime(root / name, (START.timestamp() + 86400,) * 2)
+        same = {"policy": Policy(b"one key, so that ids and pseudonyms agree"), "time_limit": 600}
+        return dispatch(root, fast_paths=False, **same), dispatch(root, **same, **fast)
+
+    return make
+
+
+def assert_same(plain, fast, filters=FILTERS, summaries=SUMMARIES):
+    for given in filters:
+        expected = plain.events(**given)
+        assert fast.events(**given) == expected, given
+        assert fast.summary("aggregate_logs", **given)["total"] == len(expected), given
+    assert fast.events(order="newest", limit=97) == plain.events()[::-1]
+    for tool, arguments in summaries:
+        assert fast.summary(tool, **arguments, **WIDE) == plain.summary(tool, **arguments, **WIDE), arguments
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("style", STYLES)
+def test_prefilter_columns_and_summaries_never_change_a_result(pair, style, seed):
+    assert_same(*pair(made_up_log(style, seed), block_bytes=16_000))
+
+
+@pytest.mark.parametrize("style", ["json", "text", "cri", "docker"])
+def test_block_edges_never_change_a_result(pair, style):
+    plain, fast = pair(made_up_log(style, 0, events=120), block_bytes=1500)
+    assert_same(plain, fast, FILTERS[:5], SUMMARIES[:2])
+    for event in plain.events()[::7]:
+        assert fast.call("get_context", event_id=event["id"]) == plain.call("get_context", event_id=event["id"])
+
+
+def test_an_archive_gives_what_its_plain_file_does(pair, root, dispatch):
+    data = made_up_log("text", 0)
+    plain, fast = pair(gzip.compress(data), "made-up.log.gz", block_bytes=8192)
+    assert_same(plain, fast, FILTERS[:5], SUMMARIES[:1])
+    (root.parent / "unpacked.log").write_bytes(data)
+    unpacked = dispatch(root.parent / "unpacked.log", policy=plain.session.settings.policy)
+    assert fast.events(order="newest", limit=40) == unpacked.events(order="newest")
+
+
+@pytest.mark.parametrize("style", ["json", "text"])
+def test_threads_and_workers_never_change_a_result(pair, monkeypatch, style):
+    for module in (sweep, pager):
+        monkeypatch.setattr(module, "BYTES_WORTH_WORKERS", 0)
+        monkeypatch.setattr(module, "CORES", 2)
+    assert_same(*pair(made_up_log(style, 0), block_bytes=4096), filters=[*FILTERS[:5], {"where": ["extra"]}])
+
+
+@pytest.mark.parametrize("style", ["json", "text"])
+def test_a_pseudonym_selects_the_same_events_on_both_paths(pair, style):
+    plain, fast = pair(made_up_log(style, 0), block_bytes=8192)
+    groups = fast.summary("aggregate_logs", group_by=["@ip"])["groups"]
+    assert groups == plain.summary("aggregate_logs", group_by=["@ip"])["groups"]
+    for group in groups:
+        assert fast.events(text=group["content"]["@ip"]) == plain.events(text=group["content"]["@ip"]) != []
+
+
+@pytest.mark.parametrize(
+    ("style", "arguments"),
+    [
+        *(
+            (style, {})
+            for style in ("json", "spaced json", "nested json", "pino", "text", "logfmt", "access", "syslog")
+        ),
+        ("json", {"group_by": ["route"]}),
+        ("text", {"text": NEEDLE}),
+        ("herald", {"text": NEEDLE}),
+    ],
+)
+def test_the_fast_paths_are_taken(pair, monkeypatch, style, arguments):
+    """Or the tests above would compare the plain path with itself."""
+    plain, fast = pair(made_up_log(style, 0), block_bytes=100_000)
+    parsed, one_record = [], Scanner._record
+    monkeypatch.setattr(Scanner, "_record", lambda *given: parsed.append(one_record(*given)))
+    fast.summary("aggregate_logs", **arguments)
+    by_fast = len(parsed)
+    plain.summary("aggregate_logs", **arguments)
+    assert by_fast < (len(parsed) - by_fast) / 2
