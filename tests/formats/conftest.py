@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 from datetime import UTC, datetime
 
 import pytest
@@ -28,7 +29,9 @@ def read(open_log):
         logs = open_log(content, **options)
         events = logs.events()
         # Totals come by another path than events do.
-        assert logs.summary("aggregate_logs")["total"] == len(events)
+        summary = logs.summary("aggregate_logs")
+        assert summary.get("levels", {}) == Counter(event["level"] for event in events)
+        assert summary.get("last_time") == max((event["time"] for event in events if "time" in event), default=None)
         blank = {"logger": "", "message": "", "fields": {}, "exception": {}}
         return [{"time": event.get("time"), "level": event["level"], **blank, **event["content"]} for event in events]
 

@@ -23,6 +23,7 @@ def in_two(compress):
 FORMS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "crcrlf": lambda text: text.replace("\n", "\r\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "a bom on every line": lambda text: b"".join(line.encode("utf-8-sig") for line in text.splitlines(True)),
     "colour": lambda text: "".join(f"\x1b[1;32m{line}\x1b[0m\n" for line in text.splitlines()).encode(),

@@ -192,6 +192,25 @@ def test_a_second_writer_keeps_its_events_and_levels(read):
     assert [event["level"] for event in read(own + others)] == ["info"] * 10 + ["error"] * 2
 
 
+def test_a_level_and_a_time_open_an_event_however_few_do(read):
+    events = read(["START a", "[ERROR]\t2026-09-01T12:00:00Z\t9f2c\tit failed", "END a", "REPORT a"])
+    assert ("2026-09-01T12:00:00.000Z", "error") in [(event["time"], event["level"]) for event in events]
+
+
+def test_a_short_sentence_is_not_a_class_and_its_method(read):
+    assert read(["Sep 01, 2026 12:00:00 PM Starting server"])[0]["message"] == "Starting server"
+
+
+def test_verbs_are_not_loggers(read):
+    messages = ["Starting: alpha", "Starting: beta", "Finished: alpha", "Failed: beta"]
+    assert [event["message"] for event in read(f"2026-09-01 12:00:00 INFO {text}" for text in messages)] == messages
+
+
+def test_a_record_after_a_time_gives_its_level(read):
+    events = read(f'2026-09-01T12:00:00Z {{"bin":4,"level":"{level}"}}' for level in LEVELS)
+    assert [(event["level"], event["fields"]["bin"]) for event in events] == [(level, 4) for level in LEVELS]
+
+
 def test_a_message_may_run_over_lines(read):
     events = read(["2026-09-01 12:00:00 WARN tool said:", "ERROR: no belt", "bye", "2026-09-01 12:00:01 INFO next"])
     assert [event["message"] for event in events] == ["tool said:\nERROR: no belt\nbye", "next"]

@@ -93,6 +93,12 @@ def test_a_crash_is_not_hidden_in_the_calm_line_before_it(read):
     assert [event["level"] for event in read(["2026-09-01 12:00:00 INFO ready", TRACES["go"][0]])] == ["info", "fatal"]
 
 
+def test_a_rails_trace_under_request_tags(open_log):
+    header = "F, [2026-09-01T12:00:00.000000 #52] FATAL -- : [9f]   "
+    logs = open_log([header, "[9f] NoMethodError (no turn):", "[9f]   ", "[9f] app/a.rb:4:in `index'"])
+    assert described(logs)[1] == ("NoMethodError", "no turn", "app/a.rb:4:in `index'")
+
+
 def test_indented_prose_is_no_trace(read):
     (event,) = read(["2026-09-01 12:00:00 INFO plan:", "  at noon: grind", "  at dusk (or later) rest"])
     assert event["exception"] == {}

@@ -4,12 +4,10 @@ A sample maps a line to its time (read in UTC, written by the end of 2026), leve
 The first entry that matches a line wins, so narrow formats come before wide ones.
 """
 
-import re
-
 from loglens.formats.levels import ANY_CASE, SET_OFF, UPPER_CASE, WORD_END
 from loglens.formats.lines import LineFormat
 from loglens.formats.pairs import KEY, QUOTED, SINGLE_QUOTED
-from loglens.formats.pieces import BRACKETED, MESSAGE, NAME, time_group
+from loglens.formats.pieces import BRACKETED, INNER_LEVEL, MESSAGE, NAME, time_group
 from loglens.model import DEBUG, INFO, WARNING
 
 _LEVEL = rf"(?P<level>{UPPER_CASE}){WORD_END}"
@@ -29,12 +27,17 @@ def _logfmt_value(keys: str, group: str, start: str = "") -> str:
 
 
 _ISO = time_group("iso")
-_SYSLOG_TAG = r"(?:(?P<logger>[^\s\[\]:]{1,128}+(?>(?: [A-Z0-9][^\s\[\]:]{0,40}+){0,3}))(?:\[(?P<pid>\d++)\])?:(?: |$))"
+_SYSLOG_TAG = (
+    r"(?:(?P<logger>[^\s\[\]:]{1,128}+(?>(?: [A-Z0-9][^\s\[\]:]{0,40}+){0,3}))"
+    r"(?:\[(?P<pid>\d++)\](?: \([^)\n]{1,200}+\))?)?:(?: |$))"
+)
 # Many programs begin a line with a time in UTC and two words. With that time, only a process id makes it syslog.
 _SYSLOG_TIME = (
     r"[A-Z][a-z][a-z] [ \d]?\d \d\d:|[\d-]{10}T[\d:.]{8,15}+(?:[+-]\d\d:?\d\d [^A-Z]|\S*+ \S++ [^\s\[]++\[\d)"
 )
-_SYSLOG_MESSAGE = rf"(?=(?:{SET_OFF})?){MESSAGE}"
+_HAPROXY_START = r"[\w.:]{3,64}+ \[\d\d/[A-Z][a-z]{2}/[\d:.]{13,24}+\] \S++ \S++ [-+\d/]{9,64}+ \d{3} "
+_SYSLOG_MESSAGE = rf"(?!{_HAPROXY_START})(?=(?:{SET_OFF})?){INNER_LEVEL}{MESSAGE}"
+_AUDIT_START = r"(?:node=\S++ )?type=\S++ msg=audit\("
 
 FORMATS = (
     LineFormat(
@@ -83,6 +86,18 @@ FORMATS = (
         is_access_log=True,
         is_one_line=True,
         samples={'[2026-09-01T12:00:00.000Z] "GET /a HTTP/2" 503 UF 0 91 7 -': (_NOON, "error", "", "GET /a HTTP/2")},
+    ),
+    LineFormat(
+        "haproxy",
+        rf"(?:[^\[\n]{{1,100}}+\[\d++\]: )?(?={_HAPROXY_START})(?P<client>[\w.:]+):\d++ \[{time_group('day first')}\] "
+        r"(?P<frontend>\S++) (?P<backend>\S++) (?P<timers>\S++) (?P<status>\d\d\d) \+?(?P<bytes>\d++) "
+        rf'(?P<extra>[^"\n]*+){_REQUEST}',
+        is_access_log=True,
+        is_one_line=True,
+        samples={
+            "Sep  1 12:00:00 lb haproxy[7]: 192.0.2.7:5000 [01/Sep/2026:12:00:00.000] www mill/a 0/0/1/-1/9 503 12 "
+            '- - SC-- 1/1/0/0/0 0/0 "GET /a HTTP/1.1"': (_NOON, "error", "", "GET /a HTTP/1.1"),
+        },
     ),
     LineFormat(
         "nginx-error",
@@ -268,13 +283,55 @@ FORMATS = (
         is_one_line=True,
         samples={
             "Sep  1 12:00:00 web sshd[7]: session opened": (_NOON, "unknown", "sshd", "session opened"),
+            "Sep  1 12:00:00 mac launchd[1] (mill.7): no path": (_NOON, "unknown", "launchd", "no path"),
+            'Sep  1 12:00:00 web mill: a="b level=info" level=warn': (
+                _NOON,
+                "warning",
+                "mill",
+                'a="b level=info" level=warn',
+            ),
+            'Sep  1 12:00:00 web mill: {"a":1,"level":"error"}': (_NOON, "error", "mill", '{"a":1,"level":"error"}'),
+            "Sep  1 12:00:00 web mill: E0901 12:00:00.0 7 a.go:1] b": (
+                _NOON,
+                "error",
+                "mill",
+                "E0901 12:00:00.0 7 a.go:1] b",
+            ),
+            "Sep  1 12:00:00 web mill: 2026-09-01 12:00:00,000 WARN b": (
+                _NOON,
+                "warning",
+                "mill",
+                "2026-09-01 12:00:00,000 WARN b",
+            ),
+            "Sep  1 12:00:00 web mill: now at level=error": (_NOON, "unknown", "mill", "now at level=error"),
             "<28>Sep  1 12:00:00 web mill: slow": (_NOON, "warning", "mill", "slow"),
             "2026-09-01T12:00:00.000000+00:00 web sshd[7]: error: no key": (_NOON, "error", "sshd", "error: no key"),
         },
     ),
     LineFormat(
+        "kernel",
+        rf"<(?P<rank>[0-7])>(?=\[ *+\d++\.\d{{6}}\]){MESSAGE}",
+        scale="syslog_priority",
+        is_one_line=True,
+        samples={"<3>[   13.000000] ata1: link down": (None, "error", "", "[   13.000000] ata1: link down")},
+    ),
+    LineFormat(
+        "auditd",
+        rf"(?={_AUDIT_START}{time_group('epoch')}){MESSAGE}",
+        is_one_line=True,
+        samples={
+            "type=CWD msg=audit(1788264000.000:7): a=1": (
+                _NOON,
+                "unknown",
+                "",
+                "type=CWD msg=audit(1788264000.000:7): a=1",
+            )
+        },
+    ),
+    LineFormat(
         "logfmt",
-        rf"(?=(?:{_PAIR}){{0,32}}?(?:time|ts|t|timestamp|level|lvl|severity|at|msg|message)=)(?={_PAIR}{KEY}=)"
+        rf"(?!{_AUDIT_START})(?=(?:{_PAIR}){{0,32}}?(?:time|ts|t|timestamp|level|lvl|severity|at|msg|message)=)"
+        rf"(?={_PAIR}{KEY}=)"
         + _logfmt_value("time|ts|t|timestamp", "time", r"(?:\d{4}[-/]|\d{10}|[A-Z][a-z]{2} |\d\d[/:.]\d\d[/:.])")
         + _logfmt_value(f"level|lvl|severity|at(?==(?:{ANY_CASE}) )", "level")
         + _logfmt_value("logger", "logger")
@@ -298,31 +355,3 @@ ANY_TIME = LineFormat(
     rf"\[?{time_group('iso', 'day first', 'month first')}\]?[ \t|:,-]*+(?:{SET_OFF}[ \t|:-]*+)?{MESSAGE}",
 )
 LEVEL_FIRST = LineFormat("text", rf"{SET_OFF}[ \t|:-]*+{MESSAGE}")
-
-W3C_DIRECTIVES = ("#Software:", "#Version:", "#Date:", "#Fields:", "#Start-Date:", "#End-Date:", "#Remark:")
-
-
-def w3c(directive: str) -> LineFormat | None:
-    """The format that a `#Fields:` line of IIS or another W3C log declares. Its times are UTC."""
-    columns = directive[:4096].split()[1:]
-    if columns[:2] != ["date", "time"] or len(columns) > 100 or len(set(columns)) < len(columns):
-        return None
-    # The names go into events as they are, so nothing that could be a secret is taken for one.
-    if not all(re.fullmatch(r"(?:[csrx]{1,2}[-(]|time-)[A-Za-z()-]{1,40}", name) for name in columns[2:]):
-        return None
-    cells, names = [_ISO], []
-    for index, name in enumerate(columns[2:]):
-        cell = rf"(?P<f{index}>[^ \t\n]++)"
-        if name == "sc-status":
-            cell = rf"(?P<status>{cell})"
-        if name == "cs-method" and "cs-uri-stem" in columns[index + 3 : index + 4]:
-            cell = rf"(?=(?P<message>[^ \t\n]++[ \t][^ \t\n]++)){cell}"
-        cells.append(cell)
-        names.append((f"f{index}", name))
-    return LineFormat(
-        "w3c",
-        "[ \t]".join(cells) + " ?$",
-        field_names=tuple(names),
-        is_access_log="sc-status" in columns,
-        is_one_line=True,
-    )

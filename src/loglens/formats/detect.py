@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
-from loglens.formats import catalog, general, traces
+from loglens.formats import catalog, general, traces, w3c
 from loglens.formats.json_learning import assumes_scale, dialect_name, learn_keys
 from loglens.formats.jsontext import load_object
-from loglens.formats.lines import LineFormat
+from loglens.formats.lines import LEVEL_BELOW, LineFormat
 from loglens.formats.reader import Reader, reader_for
 from loglens.formats.records import Dialect, Record, is_json
 from loglens.formats.structured import peek, roles_of
@@ -105,6 +105,8 @@ def _learn(sample: Sample, given: Dialect) -> _Learned:
     lines = _spread(head.split("\n"), tail.split("\n") if tail else None, sample.lines)
     if not lines:
         return _Learned(given, "empty" if sample.reaches_end else "text", [], set())
+    if lines[0] == "[" and lines[1:] and lines[1][0] in " \t" and lines[1].lstrip() == "{":
+        return _Learned(replace(given, array_opening=lines[1]), "json-array", [], set())
     clock = given.clock
     wrapper = None if any(known.regex.match(lines[0]) for known in given.formats) else wrapper_of(lines)
     if wrapper:
@@ -113,10 +115,10 @@ def _learn(sample: Sample, given: Dialect) -> _Learned:
         clock = replace(clock, zoned_only=bool(fragments) and all(part.stamp for part in fragments))
     json_lines, text_lines = _by_kind(lines, given.formats)
 
-    directives = [catalog.w3c(line) for line in reversed(lines) if line.startswith("#Fields:")]
+    directives = [w3c.declared_by(line) for line in reversed(lines) if line.startswith("#Fields:")]
     if declared := list(dict.fromkeys(filter(None, directives))):
         clock = replace(clock, zone="UTC")
-        text_lines = [line for line in text_lines if not line.startswith(catalog.W3C_DIRECTIVES)]
+        text_lines = [line for line in text_lines if not line.startswith(w3c.DIRECTIVES)]
     kinds_of_line = list({_outline(line): line for line in text_lines}.values())
     votes = _vote(kinds_of_line, len(kinds_of_line) + len(json_lines), [*given.formats, *declared], clock)
     formats = tuple(dict.fromkeys([*given.formats, *declared, *votes]))
@@ -209,9 +211,13 @@ def _vote(lines: list[str], total: int, preferred: Sequence[LineFormat], clock: 
         else:
             rest.append(line)
 
+    for index in [index for index in matched if order[index].has_level_below]:
+        others = [line for line in rest if not LEVEL_BELOW.match("\n" + line)]
+        # With no second lines, the first ones were only a time and a short sentence.
+        rest = others if len(others) < len(rest) else rest + matched.pop(index)
+
     learned: dict[LineFormat, int] = {}
-    has_level_below = any(order[index].has_level_below for index in matched)
-    while rest and 10 * len(rest) >= len(lines) and len(learned) < _LEARNED_PER_FILE and not has_level_below:
+    while rest and 10 * len(rest) >= len(lines) and len(learned) < _LEARNED_PER_FILE:
         known = general.learn(rest, total, clock)
         own = [line for line in rest if known.regex.match(line)] if known else []
         if not (known and own):
@@ -220,7 +226,7 @@ def _vote(lines: list[str], total: int, preferred: Sequence[LineFormat], clock: 
         # A few lines may fit a named format by chance. One reader for all of them is more even.
         for index, few in list(matched.items()):
             is_alike = index >= len(preferred) and _outline(few[0])[:6] == _outline(own[0])[:6]
-            if is_alike and len(few) < len(own) and _reads_alike(known, order[index], few):
+            if is_alike and 2 * len(few) < len(own) and _reads_alike(known, order[index], few):
                 own += matched.pop(index)
         learned[known] = len(own)
 
@@ -228,7 +234,7 @@ def _vote(lines: list[str], total: int, preferred: Sequence[LineFormat], clock: 
     votes = {order[index]: len(matched[index]) for index in kept} | learned
     # "ERROR: no such file" may be a message's second line, but with "INFO: ready" about, it is another writer's.
     level_first = [found for line in rest if (found := catalog.LEVEL_FIRST.regex.match(line))]
-    if votes and not has_level_below and any(catalog.LEVEL_FIRST.level(found) <= INFO for found in level_first):
+    if votes and any(catalog.LEVEL_FIRST.level(found) <= INFO for found in level_first):
         votes[catalog.LEVEL_FIRST] = len(level_first)
     return votes
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from loglens.formats import delimited
 from loglens.formats.levels import ANY_CASE, SET_OFF, UPPER_CASE, WORD_END, level_of
 from loglens.formats.lines import LineFormat
-from loglens.formats.pieces import BRACKETED, DOTTED_NAME, MESSAGE, NAME, names_loggers, regex, time_group
+from loglens.formats.pieces import BRACKETED, DOTTED_NAME, INNER_LEVEL, MESSAGE, NAME, names_loggers, regex, time_group
 from loglens.formats.placement import STAMP_START, place_of_time, words_before
 from loglens.formats.times import Clock, stamp_pattern
 from loglens.model import INFO
@@ -22,7 +22,7 @@ _AFTER_STAMP = r"""(?: *+[\])>"'])?""" + _GAP
 _FIELD = rf"(?>\[{BRACKETED}\]|[^ \t|,;\[\n]{{1,200}}+){_GAP}"
 _FACILITY = r"(?:kern|user|mail|daemon|auth|authpriv|cron|syslog|local\d)\."
 _BEFORE_LEVEL = rf"""(?:[\[<("*] *+|\[[^\]/\n]{{1,60}}+/|(?i:level|lvl|severity)=|{_FACILITY})?"""
-_AFTER_LEVEL = r"""(?: *+[\]>)"*]|!)?""" + _GAP
+_AFTER_LEVEL = r"""(?: *+[\]>)"*]|!| error(?=:))?""" + _GAP
 _ANY_WORD = rf"(?:{ANY_CASE}|LOG)"
 _LETTER = "[TVDINWEF]"
 # How a file may write its levels, surest first, with the share of lines that must agree.
@@ -37,7 +37,7 @@ _LOGGERS = (
     rf"(?P<logger>{NAME})\[(?P<pid>\d{{1,10}}+)\]: ",
     rf"(?P<logger>{NAME}) ++\[(?P<detail>{BRACKETED})\](?::| -) ",
     rf"(?P<logger>{NAME})(?: ++--? | *+: | *+\| ?|\] |\t|  ++)",
-    rf"(?P<logger>{DOTTED_NAME}) ",
+    rf"(?P<logger>{DOTTED_NAME}) (?:- )?",
     rf"\[ *+(?P<logger>{NAME}) *+\]:? *+(?:- )?",
 )
 _THREAD = rf"\[ *+(?P<thread>{BRACKETED})\]{_GAP}"
@@ -71,7 +71,7 @@ def learn(lines: list[str], total: int, clock: Clock) -> LineFormat | None:
     level = "" if level_ahead else _level_after_time(afters)
     header = _with_logger(level, afters)
     if not level_ahead:  # a line from another writer may have its level elsewhere
-        header = f"{header}|{_STRAY_LEVEL}{_GAP}" if level else f"{SET_OFF}{_GAP}|{header}"
+        header = f"{header}|{_STRAY_LEVEL}{_GAP}" if level else f"{SET_OFF}{_GAP}|{header}{INNER_LEVEL}"
     return LineFormat("text", f"{start}{_AFTER_STAMP}(?:{header})?{MESSAGE}")
 
 

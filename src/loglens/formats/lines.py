@@ -17,7 +17,7 @@ from loglens.model import UNKNOWN, Event
 
 _LEVEL_GROUPS = ("level", "rank", "stray_level")
 _NOT_FIELDS = ("time", *_LEVEL_GROUPS)
-_LEVEL_BELOW = re.compile(r"\n([A-Z]{4,7}+): ")
+LEVEL_BELOW = re.compile(r"\n([A-Z]{4,7}+): ")
 _PUNCTUATION = " \t|,;"
 
 
@@ -90,7 +90,7 @@ class LineFormat:
             written = header[group]
             if written and (level := self._spellings.get(written) or levels.level_of(written, self._scale)):
                 return level
-        if self.has_level_below and (below := _LEVEL_BELOW.match(text, len(header.string))):
+        if self.has_level_below and (below := LEVEL_BELOW.match(text, len(header.string))):
             return levels.level_of(below[1])
         return UNKNOWN
 
@@ -100,7 +100,7 @@ class LineFormat:
         spans = {name: span for name, number in self._content_numbers if (span := header.span(number))[0] >= 0}
         if "message" not in self.groups and not self.has_level_below:
             spans["message"] = (header.end(), line_end) if header.end() < line_end else (0, line_end)
-        below = _LEVEL_BELOW.match(text, line_end) if self.has_level_below else None
+        below = LEVEL_BELOW.match(text, line_end) if self.has_level_below else None
         rest_span = below.end() if below else min(line_end + 1, len(text)), len(text)
         # The whole record is in view: "password: x" must not become a logger and an innocent message.
         *pieces, rest = masker.slices(

@@ -4,13 +4,20 @@ import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
-from loglens.formats.levels import WORDS
+from loglens.formats.levels import ANY_CASE, WORDS
 from loglens.formats.times import stamp_pattern
 
 MESSAGE = r"(?P<message>.*+)"
 NAME = r"[A-Za-z_][\w.$/@<>-]{0,200}+(?>(?:::?[\w.$<>]{1,100}+){0,8})"
 DOTTED_NAME = r"[A-Za-z_][\w$-]{0,100}+(?>(?:(?:\.|::)[A-Za-z_<][\w$<>-]{0,100}+){1,20})"
 BRACKETED = r"(?>(?:[^\[\]\n]{1,200}+|\[[^\]\n]{0,200}+\]){0,8})"  # what stands between square brackets
+_NO_LOGGER = re.compile(r"\d|^[A-Z][a-z]{2,20}(?:ing|ed)$")  # a numbered host or request, or a sentence's verb
+# A message may be another logger's line, which declares a level of its own. This only looks ahead.
+INNER_LEVEL = (
+    r'(?=(?:(?:(?=\{"|[a-z_]{1,20}+=)(?>[^"\n]|"[^"\n]{0,80}+"){0,100}?(?<![^ {,])'
+    r'(?:level=|"level": ?")|(?=[IWEF]\d{4} \d\d:)|\[?\d{4}-[\d:.,TZ -]{14,28}+\]? ?\[?(?=[A-Z]{3}))'
+    rf"(?P<stray_level>{ANY_CASE}(?!\w)|[IWEF](?=\d)))?)"
+)
 
 
 @cache
@@ -29,5 +36,4 @@ def names_loggers(names: Sequence[str], *, is_marked: bool) -> bool:
         return False
     if 2 * sum(bool(regex(DOTTED_NAME).match(name)) for name in names) > len(names):
         return True
-    # Hosts and requests are numbered.
-    return is_marked and 2 * sum(bool(regex(r"\d").search(name)) for name in names) <= len(names)
+    return is_marked and 2 * sum(bool(_NO_LOGGER.search(name)) for name in names) <= len(names)

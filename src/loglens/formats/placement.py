@@ -6,12 +6,14 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from loglens.formats.levels import UPPER_CASE
 from loglens.formats.pieces import regex
 from loglens.formats.times import DATE_ORDERS, SHAPES, Clock, stamp_pattern
 from loglens.model import DAY, MINUTE
 
 STAMP_START = r"(?<![\w.])(?<!\d[:/-])"
 _HEADER = 240  # a time further into a line than this is part of its message
+_LEVEL_ALONE = re.compile(rf"[\[ ]?{UPPER_CASE}[\]:]?[ \t|\[-]{{1,12}}+")
 _ANY_STAMP = re.compile(r"\d[:.]\d\d|\d:\d|\d{6}")
 
 Stamps = list[re.Match[str]]
@@ -35,13 +37,14 @@ def words_before(before: str) -> int:
 
 def place_of_time(lines: list[str], total: int, clock: Clock) -> Place | None:
     """The shape of the time that most of these lines have in one place, out of a sample of `total`."""
-    lines = [line for line in lines if _ANY_STAMP.search(line)]
+    lines = [line for line in lines if _ANY_STAMP.search(line) and not line.startswith('[{"')]
     best: Place | None = None
     best_score = 0.0
     for shape in _likeliest_first(lines):
         stamps, is_first_word = _in_one_place(shape, lines, clock)
         # A time that most lines lack, and that is not their first word, belongs to their messages.
-        is_sure = is_first_word and shape not in ("epoch", "no date")
+        opens_line = is_first_word or all(_LEVEL_ALONE.fullmatch(one.string, 0, one.start()) for one in stamps)
+        is_sure = opens_line and shape not in ("epoch", "no date")
         if not stamps or (not is_sure and len(stamps) < 0.5 * total):
             continue
         # So does a time that is yet to come, and a long number may be anything.

@@ -37,8 +37,8 @@ class Reader(Splitter):
     def draft(self, record: Record) -> Draft:
         text, clock = record.text, self.dialect.clock
         first_line = text.partition("\n")[0]
-        if is_json(first_line, self._operators) or first_line == "{":
-            # The comma is that of an array written one record to a line.
+        if is_json(first_line, self._operators) or first_line.lstrip() == "{":
+            # The comma is an array's.
             if (tree := load_object(text.removesuffix(","))) is None:
                 return Draft(record, *structured.salvage_header(text, self.dialect.keys, clock))
             roles = structured.roles_of(tree, self.dialect.keys)

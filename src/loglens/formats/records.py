@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from loglens import limits
-from loglens.formats import catalog, structured, traces
+from loglens.formats import catalog, structured, traces, w3c
 from loglens.formats.lines import LineFormat
 from loglens.formats.structured import JsonKeys
 from loglens.formats.text import clean, decoded
@@ -37,6 +37,7 @@ class Dialect:
     absorbs: bool = False  # every line that begins no event belongs to the text event before it
     wrapper: str | None = None
     encoding: str = "utf-8"
+    array_opening: str = ""  # in one indented JSON array, the line that begins each record
 
 
 class Part(NamedTuple):
@@ -143,7 +144,9 @@ class Splitter:
             keys, clock = self.dialect.keys, self.dialect.clock
             is_payload = self.dialect.absorbs and structured.salvage_header(line, keys, clock) == (None, UNKNOWN)
             return OTHER if is_payload else JSON
-        if self._has_directives and line.startswith(catalog.W3C_DIRECTIVES):
+        if self.dialect.array_opening and line in (self.dialect.array_opening, "[", "]"):
+            return HEADER if line[-1] == "{" else DIRECTIVE
+        if self._has_directives and line.startswith(w3c.DIRECTIVES):
             return DIRECTIVE
         return HEADER if self.header(line) else OTHER
 

@@ -39,7 +39,7 @@ _FRACTION = r"(?:(?P<point>[.,:])(?P<fraction>\d{1,9})(?![\d:]\d))?"
 _NOON = r"(?:[ \u202f]?(?P<noon>[AaPp])[Mm](?!\w))?"
 _CLOCK = rf"(?P<hour>\d\d?):(?P<minute>\d\d?):(?P<second>\d\d?){_FRACTION}{_NOON}"
 _LOOSE_CLOCK = rf"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d){_FRACTION})?{_NOON}"
-_PACKED_CLOCK = rf"(?P<hour>[0-2]\d):?(?P<minute>[0-5]\d):?(?P<second>[0-6]\d){_FRACTION}"
+_PACKED_CLOCK = rf"(?P<hour>[0-2]\d|(?<= )\d(?=:)):?(?P<minute>[0-5]\d):?(?P<second>[0-6]\d){_FRACTION}"
 _BETWEEN = r'(?:[T_\t|:;-]|, ?| [-|] | {1,2}|\] ?\[|"[,;]")'  # a date and its time
 _MONTH_DAY = r"(?P<month>0\d|1[0-2])(?P<day>[0-3]\d)"
 

@@ -10,7 +10,15 @@ from dataclasses import dataclass
 from loglens import limits
 from loglens.formats.detect import Sample
 from loglens.sources.roots import Handle, NotServed, Reason, Roots
-from loglens.sources.streams import DecodedStream, FileStream, Parking, Stream, container_of, is_compressed
+from loglens.sources.streams import (
+    CARRIAGE_RETURNS,
+    DecodedStream,
+    FileStream,
+    Parking,
+    Stream,
+    container_of,
+    is_compressed,
+)
 
 _SAMPLE_BYTES = 64 * limits.KIB
 _SNIFF_BYTES = 4096
@@ -84,6 +92,8 @@ def take_snapshot(handle: Handle, encoding: str) -> Snapshot:
         encoding = "utf-8"
     elif "\n{".encode(encoding) != b"\n{":
         start, encoding = enter(encoding), "utf-8"
+    if b"\n" not in start and start.count(b"\r") > 1:
+        start = enter(CARRIAGE_RETURNS)
 
     if _KEY_FILE.match(start):
         raise NotServed(Reason.SECRET)

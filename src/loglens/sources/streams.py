@@ -37,6 +37,18 @@ class _Transcoder:
         return self._text.read(size).encode(errors="replace")
 
 
+class _LineFeeds:
+    """For a file whose lines end in a carriage return alone."""
+
+    def __init__(self, inner: Readable) -> None:
+        self._inner = inner
+
+    def read1(self, size: int) -> bytes:
+        return self._inner.read1(size).replace(b"\r", b"\n")
+
+
+CARRIAGE_RETURNS = "cr"  # the container that no leading bytes announce
+
 # Leading bytes, and the container that they announce.
 _LEADING_BYTES = {
     b"\x1f\x8b": "gzip",
@@ -55,7 +67,7 @@ _DECOMPRESSORS: dict[str, Callable[[Any], Readable]] = {
     "xz": lzma.open,
     "zstd": zstd.open,
 }
-DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zstd.ZstdError, OSError, UnicodeError)
+DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, OSError, UnicodeError)
 
 
 def container_of(leading: bytes) -> str | None:
@@ -67,6 +79,8 @@ def is_compressed(container: str) -> bool:
 
 
 def decoder_for(container: str, file: Any) -> Readable:
+    if container == CARRIAGE_RETURNS:
+        return _LineFeeds(file)
     return _DECOMPRESSORS[container](file) if is_compressed(container) else _Transcoder(file, container)
 
 
