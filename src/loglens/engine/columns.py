@@ -9,6 +9,7 @@ import io
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -18,11 +19,12 @@ from loglens.engine.shapes import outline
 from loglens.formats.layouts import Layout, Wanted, json_layout, text_layout
 from loglens.formats.reader import Reader, Record
 from loglens.masking import Masker
+from loglens.masking.views import without_whitespace_escapes
 from loglens.sources.blocks import Block
 
 _MOST_LAYOUTS = 12
 _LAYOUTS_LEARNED_IN_A_BLOCK = 3
-_WORTH_A_LAYOUT = 12  # lines
+_WORTH_A_LAYOUT = 8  # lines
 _MOST_LINES = 60_000  # a block is cut in one step that cannot be interrupted
 _LEFT_OUT = object()
 
@@ -35,29 +37,60 @@ class Group(NamedTuple):
 
 
 class Table:
-    def __init__(self, reader: Reader, block: Block, lines: list[bytes], plain: set[int]) -> None:
+    """The groups of a whole block."""
+
+    def __init__(self, reader: Reader, block: Block) -> None:
         self.groups: list[Group] = []  # within the filters' window
         self.outside: list[Group] = []  # only the block's summary needs these
-        self.plain = plain  # each run of these rows begins a record
-        self._reader, self._block, self._lines = reader, block, lines
+        self.plain: set[int] = set()  # each run of these rows begins a record
+        self._reader, self._block = reader, block
         self._offsets = [block.start]
+        self.data = block.data[block.start : block.end]
+        self.lines = io.BytesIO(self.data).readlines()
 
     def offset(self, row: int) -> int:
         """Where a line begins in the block's data."""
         known = self._offsets
         if row >= len(known):
-            known[-1:] = accumulate(map(len, self._lines[len(known) - 1 : row + 64]), initial=known[-1])
+            known[-1:] = accumulate(map(len, self.lines[len(known) - 1 : row + 64]), initial=known[-1])
         return known[row]
 
-    def records(self, first: int, stop: int) -> Iterator[Record]:
-        return self._reader.records(self._block.data, self.offset(first), self.offset(stop), self._block.base)
+    def record(self, row: int) -> Record:
+        start = self.offset(row)
+        return next(self._reader.records(self._block.data, start, start + len(self.lines[row]), self._block.base))
 
     def plain_records(self) -> Iterator[Record]:
+        block = self._block
         for row in sorted(self.plain):
             if row - 1 not in self.plain:
-                first = row
+                start = self.offset(row)
             if row + 1 not in self.plain:
-                yield from self.records(first, row + 1)
+                yield from self._reader.records(block.data, start, self.offset(row + 1), block.base)
+
+
+class Excerpt(Table):
+    """The groups of those lines of a block that hold the prefilter's places. For JSON, where a line is a record."""
+
+    def __init__(self, reader: Reader, block: Block, places: list[int]) -> None:
+        super().__init__(reader, replace(block, end=block.start))
+        data, end = block.data, block.start
+        self._block, self._offsets = block, []
+        for place in places:
+            if place >= end:
+                start, end = (
+                    data.rfind(b"\n", end, place) + 1 or end,
+                    data.find(b"\n", place, block.end) + 1 or block.end,
+                )
+                self._offsets.append(start)
+                self.lines.append(data[start:end])
+        self.data = b"".join(self.lines)
+
+    def plain_records(self) -> Iterator[Record]:
+        block, places = self._block, [self._offsets[row] for row in sorted(self.plain)]
+        grouped = set(self._offsets).difference(places)
+        for record in self._reader.records_at(block.data, block.start, block.end, block.base, places):
+            if record.offset - block.base not in grouped:
+                yield record
 
 
 class _Pass(NamedTuple):
@@ -88,22 +121,23 @@ class Cutter:
                     break
                 self._layouts.append(layout)
 
-    def cut(self, block: Block) -> Table | None:
-        if not (self._layouts or self._learns):
+    def cut(self, block: Block, places: list[int] | None) -> Table | None:
+        """The whole block, or with `places` only their lines. None if too few lines fit."""
+        if not (self._learns or (self._layouts and places is None)):
             return None
-        data = block.data[block.start : block.end]
-        lines = io.BytesIO(data).readlines()
-        if len(lines) > _MOST_LINES:
+        table = Table(self._reader, block) if places is None else Excerpt(self._reader, block, places)
+        count = len(table.lines)
+        if not 0 < count <= _MOST_LINES:
             return None
-        text = self._reader.decode(data)
-        passes, unfit = self._passes(text if data.endswith(b"\n") else text + "\n", len(lines))
-        if 2 * len(unfit) > len(lines):
+        text = self._reader.decode(table.data)
+        passes, unfit = self._passes(text if table.data.endswith(b"\n") else text + "\n", count)
+        if 2 * len(unfit) > count:
             return None
-        # An unfit line may belong to the event above it.
-        plain = {*unfit, *(row - 1 for row in unfit if row)}
+        table.plain.update(unfit)
+        if not self._learns:  # in text, an unfit line may belong to the event above it
+            table.plain.update(row - 1 for row in unfit if row)
         if self._wanted:
-            plain |= self._suspects(text.encode())
-        table = Table(self._reader, block, lines, plain)
+            table.plain |= self._suspects(text.encode())
         for one in passes:
             if len(one.unfit) < len(one.rows):
                 self._add_groups(one, table)
@@ -114,9 +148,9 @@ class Cutter:
         passes: list[_Pass] = []
         rows: Sequence[int] = range(count)
         pending, learned = deque(self._layouts), 0
-        while len(rows) >= (_WORTH_A_LAYOUT if self._learns else 1):
+        while rows:
             if not pending:
-                if not self._learns or learned == _LAYOUTS_LEARNED_IN_A_BLOCK:
+                if not self._learns or learned == _LAYOUTS_LEARNED_IN_A_BLOCK or len(rows) < _WORTH_A_LAYOUT:
                     break
                 sample = text.split("\n", 200)[learned : -1 : max(min(len(rows), 200) // 5, 1)][:5]
                 layout = json_layout(sample, self._reader.dialect, self._wanted)
@@ -138,6 +172,7 @@ class Cutter:
         return passes, rows
 
     def _suspects(self, data: bytes) -> set[int]:
+        data = without_whitespace_escapes(data) if self._learns else data
         rows, row, position = set(), 0, 0
         for offset in self._masker.suspect_lines(data, 0, len(data)):
             row += data.count(b"\n", position, offset)

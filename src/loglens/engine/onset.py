@@ -34,7 +34,9 @@ class Rise:
 class _Series:
     """Running totals of some events, of all events, and of time, over the same buckets."""
 
-    def __init__(self, counts: Sequence[int], everything: Sequence[int], lengths: Sequence[float], is_trouble: bool) -> None:
+    def __init__(
+        self, counts: Sequence[int], everything: Sequence[int], lengths: Sequence[float], is_trouble: bool
+    ) -> None:
         self.counts = counts
         self._own = [0, *accumulate(counts)]
         self._all = [0, *accumulate(everything)]

@@ -1,13 +1,13 @@
 """The one scan loop: blocks that may match, then records, masked events, the filters, and a fold."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 from loglens import limits
 from loglens.engine import prefilter
-from loglens.engine.columns import Cutter, Table
+from loglens.engine.columns import Cutter, Group, Table
 from loglens.engine.filters import Filters, Matcher, TooCostly
 from loglens.engine.summaries import Summary
 from loglens.formats.layouts import Wanted
@@ -150,8 +150,12 @@ class Scanner:
                     except Interrupted:
                         outcome.rest = replace(piece, blocks=piece.blocks[done:])
                         break
-                    rest = self._block(outcome, reader, block, index, should_stop)
-                    if rest is None:
+                    file_size = None if block.is_settled else piece.source.snapshot.size
+                    summary = Summary(has_long_line=block.long_line is not None, file_size=file_size)
+                    visit = _Visit(outcome, reader, block, index, KeyRanges(block, self._masker), summary)
+                    if (rest := self._block(visit, should_stop)) is None:
+                        if visit.summary:
+                            outcome.summaries[index] = visit.summary
                         outcome.long_lines += block.long_line is not None and piece.low <= block.long_line < piece.high
                         if block.is_last and piece.blocks.step > 0:
                             outcome.problems.update(filter(None, [stream.problem]))
@@ -165,44 +169,33 @@ class Scanner:
             return Outcome(piece, fold.fresh(), change=change)
         return outcome
 
-    def _block(
-        self, outcome: Outcome, reader: Reader, block: Block, index: int, should_stop: Callable[[], bool]
-    ) -> Piece | None:
+    def _block(self, visit: "_Visit", should_stop: Callable[[], bool]) -> Piece | None:
         """None once the block is done, else the piece narrowed to what is left."""
-        piece, fold, filters = outcome.piece, outcome.fold, self._job.filters
-        data, start, end, base = block.data, block.start, block.end, block.base
-        is_whole = piece.low <= base + start and base + end <= piece.high
-        size = None if block.is_settled else piece.source.snapshot.size
-        summary: Summary | None = (
-            Summary(has_long_line=block.long_line is not None, file_size=size) if is_whole else None
-        )
-        keys = KeyRanges(block, self._masker)
-
-        places = table = None
-        if start < end and self._job.settings.fast_paths and (piece.dialect.encoding == "utf-8" or data.isascii()):
-            if finder := self.prefilter(piece.dialect):
-                places = finder.places(block)
-            is_dense = places is None or (len(places) > (end - start) // 1024 and not fold.lists_events)
-            if is_dense and is_whole and (not fold.lists_events or filters != Filters()):
-                table = self._table(reader, block, keys)
+        piece, fold, block, reader = visit.outcome.piece, visit.outcome.fold, visit.block, visit.reader
+        places = self._places(visit)
+        # Where most lines may match, it is as quick to cut all, and that gives the block's summary too.
+        is_dense = places is None or (len(places) > (block.end - block.start) // 1024 and not fold.lists_events)
+        table = self._table(visit, None if is_dense else places)
+        if piece.low > block.base + block.start or piece.high < block.base + block.end:
+            visit.summary = None
+        if places is not None and not (table and is_dense):
+            visit.summary = None
 
         records: Iterable[Record]
-        if table and summary:
-            wanted = self._add_groups(outcome, reader, table, index, summary)
-            if not fold.lists_events:
-                for record in table.plain_records():
-                    self._record(outcome, reader, record, index, keys, summary)
-                outcome.summaries[index] = summary
-                return None
+        if table and not fold.lists_events:
+            for group, digest, level in self._passing(visit, table):
+                fold.add(digest, level, visit.index, len(group.rows), group.times, group.values)
             for record in table.plain_records():
-                draft = reader.draft(record)
-                summary.add(draft.level, 1, () if draft.time is None else (draft.time,))
-                wanted.append(record.offset - base)
-            outcome.summaries[index], places = summary, sorted(wanted)
+                self._record(visit, record)
+            return None
+        if table:  # the columns only tell which lines are worth parsing
+            places = [table.offset(row) for group, _, _ in self._passing(visit, table) for row in group.rows]
+            places = sorted([*places, *map(table.offset, table.plain)])
+            visit.summary = None
         if places is None:
-            records = reader.records(data, start, end, base)
+            records = reader.records(block.data, block.start, block.end, block.base)
         else:
-            records, summary = reader.records_at(data, start, end, base, places), None
+            records = reader.records_at(block.data, block.start, block.end, block.base, places)
 
         is_backward = piece.blocks.step < 0
         count = 0
@@ -213,42 +206,33 @@ class Scanner:
             is_due = count % _RECORDS_BETWEEN_CHECKS == 0 or len(record.text) > 16 * limits.KIB
             if count > 1 and (fold.is_full() or (is_due and should_stop())):
                 return replace(piece, high=record.offset + 1) if is_backward else replace(piece, low=record.offset)
-            self._record(outcome, reader, record, index, keys, summary)
-        if summary:
-            outcome.summaries[index] = summary
+            self._record(visit, record)
         return None
 
-    def _record(
-        self,
-        outcome: Outcome,
-        reader: Reader,
-        record: Record,
-        index: int,
-        keys: KeyRanges,
-        summary: Summary | None,
-    ) -> None:
-        draft = reader.draft(record)
+    def _record(self, visit: "_Visit", record: Record) -> None:
+        outcome, filters = visit.outcome, self._job.filters
+        draft = visit.reader.draft(record)
         times = () if draft.time is None else (draft.time,)
         if record.overflowed:
             outcome.problems.add(_SPLIT)
-        if summary:
-            summary.add(draft.level, 1, times)
-        if draft.level < self._job.filters.min_level or not self._job.filters.allows_time(draft.time):
+        if visit.summary:
+            visit.summary.add(draft.level, 1, times)
+        if draft.level < filters.min_level or not filters.allows_time(draft.time):
             return
         if self._needs_content:
-            event = reader.event(draft, self._masker, keys.touch(record))
+            event = visit.reader.event(draft, self._masker, visit.keys.touch(record))
         else:
             event = Event(draft.time, draft.level, record.offset)
         try:
-            passes = self._matcher.passes(event)
+            if not self._matcher.passes(event):
+                return
         except TooCostly:
             outcome.problems.add(_TOO_COSTLY)
             return
-        if passes:
-            fold = outcome.fold
-            fold.add(fold.digest(event, outcome.piece.source, self._matcher), event.level, index, 1, times, None)
-            if self._unknown_tags:
-                self._learn_addresses(record)
+        digest = outcome.fold.digest(event, outcome.piece.source, self._matcher)
+        outcome.fold.add(digest, event.level, visit.index, 1, times, None)
+        if self._unknown_tags:
+            self._learn_addresses(record)
 
     def _learn_addresses(self, record: Record) -> None:
         """Once a pseudonym has been seen, the prefilter can look for the address behind it."""
@@ -257,43 +241,68 @@ class Scanner:
                 self._unknown_tags -= {part.tag}
                 self._addresses += (part,)
 
-    def _table(self, reader: Reader, block: Block, keys: KeyRanges) -> Table | None:
-        if self._wanted is None or block.end - block.start < self._job.settings.block_bytes // _LEAST_FOR_COLUMNS:
+    def _is_open_to_fast_paths(self, visit: "_Visit") -> bool:
+        """They read bytes as UTF-8."""
+        block, encoding = visit.block, visit.reader.dialect.encoding
+        return (
+            self._job.settings.fast_paths and block.start < block.end and (encoding == "utf-8" or block.data.isascii())
+        )
+
+    def _places(self, visit: "_Visit") -> list[int] | None:
+        finder = self.prefilter(visit.reader.dialect) if self._is_open_to_fast_paths(visit) else None
+        return finder.places(visit.block) if finder else None
+
+    def _table(self, visit: "_Visit", places: list[int] | None) -> Table | None:
+        block, piece, dialect = visit.block, visit.outcome.piece, visit.reader.dialect
+        if self._wanted is None or not self._is_open_to_fast_paths(visit):
             return None
-        if self._wanted and keys.ranges:
+        if block.end - block.start < self._job.settings.block_bytes // _LEAST_FOR_COLUMNS or places == []:
             return None
-        if reader.dialect not in self._cutters:
-            self._cutters[reader.dialect] = Cutter(reader, self._wanted, self._job.filters, self._masker)
-        table = self._cutters[reader.dialect].cut(block)
+        if visit.outcome.fold.lists_events:
+            if places is not None or self._job.filters == Filters():
+                return None
+        elif piece.low > block.base + block.start:
+            return None
+        if self._wanted and visit.keys.ranges:
+            return None
+        if dialect not in self._cutters:
+            self._cutters[dialect] = Cutter(visit.reader, self._wanted, self._job.filters, self._masker)
+        table = self._cutters[dialect].cut(block, places)
         is_quick = table and len(table.groups) + len(table.outside) + len(table.plain) <= _MOST_PARSES_IN_ONE_STEP
         return table if is_quick else None
 
-    def _add_groups(self, outcome: Outcome, reader: Reader, table: Table, index: int, summary: Summary) -> list[int]:
-        """Add the groups that pass to the fold or, for a fold that lists events, return their lines' offsets."""
-        fold, source = outcome.fold, outcome.piece.source
+    def _passing(self, visit: "_Visit", table: Table) -> Iterator[tuple[Group, Any, int]]:
+        """The groups that pass the filters, each with its digest and level."""
+        fold, source = visit.outcome.fold, visit.outcome.piece.source
         if len(self._stand_ins) > _MOST_STAND_INS:
             self._stand_ins.clear()
-        wanted: list[int] = []
         for is_inside, groups in ((True, table.groups), (False, table.outside)):
-            for key, rows, times, values in groups:
-                key = source.id, is_inside, key
+            for group in groups:
+                key = source.id, is_inside, group.key
                 known = self._stand_ins.get(key)
                 # The first of a kind in the file stands for it, in whatever order blocks come.
-                if known is None or known[0] > index:
-                    record = next(table.records(rows[0], rows[0] + 1))
-                    draft = reader.draft(record)
-                    event = (
-                        reader.event(draft, self._masker)
-                        if self._wanted and is_inside
-                        else Event(draft.time, draft.level, record.offset)
-                    )
+                if known is None or known[0] > visit.index:
+                    draft = visit.reader.draft(table.record(group.rows[0]))
+                    event = Event(draft.time, draft.level, draft.record.offset)
+                    if self._wanted and is_inside:
+                        event = visit.reader.event(draft, self._masker)
                     passes = is_inside and self._matcher.passes(event)
                     digest = fold.digest(event, source, self._matcher) if passes and not fold.lists_events else None
-                    known = self._stand_ins[key] = index, event.level, passes, digest
+                    known = self._stand_ins[key] = visit.index, event.level, passes, digest
                 _, level, passes, digest = known
-                summary.add(level, len(rows), times)
-                if passes and fold.lists_events:
-                    wanted += map(table.offset, rows)
-                elif passes:
-                    fold.add(digest, level, index, len(rows), times, values)
-        return wanted
+                if visit.summary:
+                    visit.summary.add(level, len(group.rows), group.times)
+                if passes:
+                    yield group, digest, level
+
+
+@dataclass(slots=True)
+class _Visit:
+    """One block, while it is scanned."""
+
+    outcome: Outcome
+    reader: Reader
+    block: Block
+    index: int
+    keys: KeyRanges
+    summary: Summary | None  # dropped unless every record of the block is seen once

@@ -235,7 +235,7 @@ class _Builder:
             return self._stamp(value)
         if lower == self._shaped and isinstance(value, str):
             self._shaped = None
-            return r'"(?P<shape>[^"]++)(?<!\\)"'
+            return r'"(?P<shape>[^"\\]++)"'  # an outline is of text, not of escapes
         if path == self._value:
             self._value = None
             return f"(?P<value>{_SHORT_NUMBER})"

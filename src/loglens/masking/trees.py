@@ -10,7 +10,7 @@ from loglens.masking.finder import FIRST_ADDRESS, NO_CONTEXT, Context
 from loglens.masking.rules import names, values
 from loglens.masking.rules.names import Kind
 from loglens.masking.texts import TextMasker
-from loglens.masking.views import narrow
+from loglens.masking.views import narrow, without_whitespace_escapes
 
 # The frame of an event keeps its shape, even when someone's password is "message".
 _FRAME_KEYS = frozenset({"message", "logger", "template", "fields", "exception", "type", "stack"})
@@ -27,7 +27,7 @@ class TreeMasker:
         texts = self._texts
         if not near_key and not texts.finder.has_operator_rules:
             try:
-                hinted = texts.finder.hinted(orjson.dumps(value))
+                hinted = texts.finder.hinted(without_whitespace_escapes(orjson.dumps(value)))
             except orjson.JSONEncodeError:
                 pass  # It holds marks or a huge integer, and takes the long way.
             else:

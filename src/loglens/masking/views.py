@@ -186,3 +186,11 @@ def _unbackslash(match: re.Match[str]) -> str:
 
 def _unquote(match: re.Match[str]) -> str:
     return bytes.fromhex(match[0].replace("%", "")).decode(errors="replace")[0]
+
+
+def without_whitespace_escapes(json: bytes) -> bytes:
+    """JSON in which hints are found as in its strings, so that a stack trace does not look encoded.
+
+    An escaped backslash leaves a backslash behind. No line end is added: hints treat any other character no worse.
+    """
+    return json.replace(b"\\n", b"\v").replace(b"\\t", b"\t").replace(b"\\r", b"\r") if 0x5C in json else json
