@@ -54,15 +54,15 @@ def field_secrets(seed):
     return {"password": noise(seed, 9) + "7", "pin": int(noise(seed, 6, "123456789"))}
 
 
-def plant(root, seed, repeats=1):
-    """Every secret in messages, fields, names and encodings. The repeats make files that the fast paths take."""
+def plant(root, seed):
+    """Every secret in messages, fields, names and encodings, in a file large enough for the fast paths."""
     structured, text = [], []
-    for _ in range(repeats):
-        for before, secret, after in secrets(seed).values():
-            said, second = before + secret + after, len(text)
-            encoded = {"nested": json.dumps({"note": said}), "url": "/go?to=" + quote(said, safe="")}
-            structured.append(record(second, said, "error", note=said, **encoded, **field_secrets(seed)))
-            text.append(f"{stamp(second)} WARN {before}\x1b[1m{secret}\x1b[0m{after}")
+    for second, (before, secret, after) in enumerate(secrets(seed).values()):
+        said = before + secret + after
+        encoded = {"nested": json.dumps({"note": said}), "url": "/go?to=" + quote(said, safe="")}
+        structured.append(record(second, said, "error", note=said, **encoded, **field_secrets(seed)))
+        text.append(f"{stamp(second)} WARN {before}\x1b[1m{secret}\x1b[0m{after}")
+    structured += [record(len(text), "calm", note="calm " * 200)] * 36
     known = values(seed)
     structured.append(record(len(text), "by key", **{known["email"]: 1, known["gh-pat"]: 2}))
     write(root / "app.log", structured)

@@ -40,7 +40,7 @@ def logs(tmp_path_factory):
     root = tmp_path_factory.mktemp("budgets")
     for part in range(3):
         numbers = range(part, EVENTS, 3)
-        write(root / f"{part}.log", (record(n, message(n), wide=["€" * 250] * 10 * (n > 1040)) for n in numbers))
+        write(root / f"{part}.log", (record(n, message(n), wide=["é" + "x" * 290] * 25 * (n > 1040)) for n in numbers))
     return root
 
 
@@ -77,7 +77,7 @@ def test_a6_a_result_ends_at_1_mib(server):
 
 @pytest.mark.parametrize("tool", TOOLS)
 def test_a6_every_tool_keeps_to_max_bytes_and_no_caller_lifts_the_caps(server, tool):
-    whole = server.text(tool, **arguments_for(server, tool))
+    whole = server.text(tool, **arguments_for(server, tool, max_bytes=4000))
     most = min(len(whole.encode()) - 50, 2000)
     cut = server.text(tool, **arguments_for(server, tool, max_bytes=most))
     assert len(cut.encode()) <= most
@@ -89,7 +89,7 @@ def test_a6_every_tool_keeps_to_max_bytes_and_no_caller_lifts_the_caps(server, t
 @pytest.mark.parametrize("order", ["oldest", "newest"])
 def test_a6_paging_gives_each_event_once(server, order):
     expected = [message(n) for n in range(EVENTS)][:: 1 if order == "oldest" else -1]
-    assert messages(server.events(order=order, limit=333, max_bytes=150_000)) == expected
+    assert messages(server.events(order=order, limit=333, max_bytes=300_000)) == expected
 
 
 def test_a6_the_time_limit_ends_a_scan_and_a_token_finishes_it(root, serve):

@@ -71,7 +71,6 @@ def test_a12_a_switch_that_is_neither_on_nor_off_stops_the_launch(root, variable
 
 
 def test_a12_nothing_from_a_raw_call_reaches_a_masked_one(root, serve):
-    planted.plant(root, SEED, repeats=12)
     server = serve(root, "--allow-raw")
     assert raw_tools(use_every_tool(server, redact=False)) == set(TOOLS)  # first, so that it fills every cache
     assert raw_tools(use_every_tool(server)) == set()

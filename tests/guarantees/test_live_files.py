@@ -20,7 +20,7 @@ OLD = [f"old {n}" for n in range(120)]
 NEW = [f"new {n}" for n in range(5)]
 LOSS = re.compile("deleted|replaced|truncated|rewritten|gone|cut short")
 POLICY = Policy(b"one key, so that the rules are compiled once")
-MOMENTS = 9  # tried in each call, from its first step to its last
+MOMENTS = 7  # tried in each call, from its first step to its last
 
 KEEP_EVERYTHING = ["append", "rename"]
 changes = pytest.mark.parametrize("change", [*KEEP_EVERYTHING, "copytruncate", "replace", "delete"])

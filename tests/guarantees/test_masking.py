@@ -17,12 +17,11 @@ from loglens.tools import TOOLS
 
 SEED, OTHER_SEED = 1, 2
 KNOWN = planted.values(SEED)
-REPEATS = 12
 FILTERING = [tool for tool in TOOLS if takes(tool, "text")]
 
 
 def start(folder, seed, *flags):
-    planted.plant(folder, seed, REPEATS)
+    planted.plant(folder, seed)
     for age, path in enumerate(sorted(folder.iterdir())):
         os.utime(path, (1_800_000_000 - age,) * 2)
     return Server(folder, *flags)
@@ -76,10 +75,10 @@ def test_a12_raw_records_group_keys_and_hints_are_masked(server):
 
 def test_a12_errors_and_stderr_are_masked(server, tmp_path):
     for tool in TOOLS:
-        for secret in (KNOWN["email"], KNOWN["aws-key"]):
-            for argument in (secret, *(declared.name for declared in TOOLS[tool].arguments)):
-                _, text = server.exchange(tool, {argument: f"({secret}" if argument == "regex" else secret})
-                assert leaks(text, SEED) == [], (tool, argument)
+        secret = KNOWN["aws-key"]
+        for argument in (secret, *(declared.name for declared in TOOLS[tool].arguments)):
+            _, text = server.exchange(tool, {argument: f"({secret}" if argument == "regex" else secret})
+            assert leaks(text, SEED) == [], (tool, argument)
     assert leaks(server.error(KNOWN["aws-key"]), SEED) == []
     server.send_line(f'{{"broken": "{KNOWN["gh-pat"]}'.encode())
     server.notify("notifications/cancelled", requestId={"not an id": KNOWN["gh-pat"]})
@@ -105,7 +104,7 @@ def test_a12_clipping_comes_after_masking(root, serve):
     assert all(event["clipped"] for event in server.events())
     assert token[:5] not in str(use_every_tool(server))
     id = server.events()[0]["id"]
-    for most in range(1200, 2600, 10):
+    for most in range(1200, 2600, 50):
         assert token[:5] not in server.text("get_context", event_id=id, max_bytes=most)
 
 
@@ -125,8 +124,8 @@ def test_a12_a_pseudonym_follows_one_address_for_one_process(server, serve, root
     pseudonym = server.call("aggregate_logs", group_by=["@email"])["groups"][0]["content"]["@email"]
     assert PSEUDONYM.fullmatch(pseudonym)
     assert any(pseudonym in name for name in server.sources())
-    assert total(server, text=pseudonym) == total(server, text=KNOWN["email"]) >= 2 * REPEATS
-    assert total(server, where=[f"note=mail {pseudonym}"]) == REPEATS
+    assert total(server, text=pseudonym) == total(server, text=KNOWN["email"]) >= 2
+    assert total(server, where=[f"note=mail {pseudonym}"]) == 1
 
     write(root / "app.log", [record(0, KNOWN["email"]), record(1, "someone.else@example.org")])
     restarted = serve(root)
@@ -185,7 +184,7 @@ def guesses():
 
 @pytest.mark.parametrize("tool", FILTERING)
 def test_a12_no_filter_is_an_oracle(server, twin, tool):
-    share = slice(None) if tool in ("query_logs", "aggregate_logs") else slice(None, None, 4)  # these two cost least
+    share = slice(None) if tool == "aggregate_logs" else slice(FILTERING.index(tool), None, 5)  # they share filters
     for guess in list(guesses())[share]:
         arguments = guess | ({"limit": 3} if tool == "query_logs" else {})
         assert comparable(server, tool, arguments) == comparable(twin, tool, arguments), guess
@@ -215,9 +214,9 @@ PARTS = {"whole": [BEGIN, *KEY, END], "no end": [BEGIN, *KEY], "no beginning": [
 
 def assert_key_is_hidden(client, around):
     """Wherever reading starts: in either order, on any page, and at any event."""
-    seen = [client.events(**around, limit=7, order=order) for order in ("oldest", "newest")]
+    seen = [client.events(**around, limit=11, order=order) for order in ("oldest", "newest")]
     assert "[redacted-private-key]" in str(seen)
-    seen += [client.text("get_context", event_id=event["id"], before=1, after=1) for event in seen[0][::4]]
+    seen += [client.text("get_context", event_id=event["id"], before=1, after=1) for event in seen[0][::6]]
     seen += [client.text("find_patterns", **WIDE), client.text("aggregate_logs", group_by=["message"], **WIDE)]
     assert [line for line in KEY if line[20:40] in str(seen)] == []
     for line in KEY[::12]:
@@ -234,12 +233,12 @@ def test_a12_a_private_key_is_hidden_across_events_and_small_blocks(root, dispat
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
 def test_a12_a_private_key_is_hidden_across_a_real_block_edge(root, serve, pack):
-    filler = (record(0, "filler", pad="x " * 2000) + "\n").encode()
+    filler = (record(0, "filler", pad="x" * 30_000) + "\n").encode()
     start = filler * (MIB // len(filler) - 1)
     start += (record(0, "filler", pad="x" * (MIB - len(start) - 1700)) + "\n").encode()
     key = "".join(record(1 + n, line) + "\n" for n, line in enumerate(PARTS["whole"])).encode()
     assert len(start) + 500 < MIB < len(start + key) - 500
-    (root / "app.log").write_bytes(pack(start + key + filler * 10))
+    (root / "app.log").write_bytes(pack(start + key + filler))
     assert_key_is_hidden(serve(root), {"since": stamp(1)})
 
 

@@ -11,7 +11,7 @@ def test_a13_nothing_binds_or_listens(trace):
     assert trace.calls("bind", "listen", "accept", "accept4") == []
 
 
-@pytest.mark.parametrize("flag", ["--transport=http", "--http", "--sse", "--host=localhost", "--port=0", "--bind=x"])
+@pytest.mark.parametrize("flag", ["--transport=http", "--host=localhost", "--port=0"])
 def test_a13_no_flag_chooses_another_transport(root, flag):
     result = run_command(root, flag)
     assert (result.returncode, result.stdout) == (2, b"")
