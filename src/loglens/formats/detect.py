@@ -1,8 +1,9 @@
 """Learn a file's dialect from its first and last lines."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from loglens.formats import catalog, general, traces, w3c
@@ -201,16 +202,7 @@ def _ends_of(lines: list[str], count: int) -> list[str]:
 def _vote(lines: list[str], total: int, preferred: Sequence[LineFormat], clock: Clock) -> dict[LineFormat, int]:
     """The formats that these lines are in, narrowest first, with how many of a sample's `total` each has."""
     order = [*preferred, *catalog.FORMATS]
-    matched: dict[int, list[str]] = {}
-    rest: list[str] = []
-    for line in lines:
-        for index in (*range(len(preferred)), *matched, *range(len(order))):
-            if order[index].regex.match(line):
-                matched.setdefault(index, []).append(line)
-                break
-        else:
-            rest.append(line)
-
+    matched, rest = _sort_by_format(lines, order, len(preferred))
     for index in [index for index in matched if order[index].has_level_below]:
         others = [line for line in rest if not LEVEL_BELOW.match("\n" + line)]
         # With no second lines, the first ones were only a time and a short sentence.
@@ -237,6 +229,30 @@ def _vote(lines: list[str], total: int, preferred: Sequence[LineFormat], clock: 
     if votes and any(catalog.LEVEL_FIRST.level(found) <= INFO for found in level_first):
         votes[catalog.LEVEL_FIRST] = len(level_first)
     return votes
+
+
+def _sort_by_format(
+    lines: list[str], order: list[LineFormat], preferred: int
+) -> tuple[dict[int, list[str]], list[str]]:
+    """The lines of each format, by its place in `order`, and the lines of none."""
+    matched: dict[int, list[str]] = {}
+    rest: list[str] = []
+    misses: Counter[bytes] = Counter()
+    for line in lines:
+        # Trying every format is most of a survey's cost, so lines that begin like known misses are spot-checked.
+        opening = _outline(line)[:2]
+        tries_all = misses[opening] < 3 or misses[opening] % 8 == 0 or line is lines[-1]
+        for index in (*range(preferred), *matched, *range(len(order) if tries_all else 0)):
+            if order[index].regex.match(line):
+                matched.setdefault(index, []).append(line)
+                break
+        else:
+            rest.append(line)
+            misses[opening] += 1
+    for index, own in matched.items():
+        own += filter(order[index].regex.match, rest)
+        rest = list(filterfalse(order[index].regex.match, rest))
+    return matched, rest
 
 
 def _reads_alike(learned: LineFormat, named: LineFormat, lines: list[str]) -> bool:
