@@ -4,7 +4,6 @@ import asyncio
 import io
 import logging
 import sys
-import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
@@ -57,8 +56,6 @@ Context = ServerRequestContext[Any]
 
 def serve(session: Session) -> None:
     logging.basicConfig(handlers=[_Diagnostics(session)], force=True)
-    # The masker compiles its rules on first use. That need not be the first call's time.
-    threading.Thread(target=session.masker.mask, args=("warm up: a@example.com 192.0.2.1",), daemon=True).start()
     # More threads than calls may run, so that one too many is refused at once. Leaving waits for their audit lines.
     with ThreadPoolExecutor(2 * limits.CONCURRENT_CALLS) as threads:
         anyio.run(_serve, session, threads)

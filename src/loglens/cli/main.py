@@ -1,5 +1,6 @@
 """Chooses the command. Each is imported only when it is run, so that none pays for the others."""
 
+import gc
 import importlib
 import io
 import os
@@ -67,6 +68,7 @@ def _serve(arguments: list[str]) -> int:
     if "--version" in arguments:
         print(f"loglens {__version__}")
         return 0
+    gc.disable()  # importing makes many objects and no garbage, and collecting them is a good part of the launch
     from loglens.cli import options
     from loglens.session import Session
 
@@ -85,6 +87,9 @@ def _serve(arguments: list[str]) -> int:
         )
     from loglens.server import serve
 
+    session.masker.mask("Compile the rules now, not in the first call: a@example.com 192.0.2.1")
+    gc.freeze()
+    gc.enable()
     try:
         serve(session)
     finally:

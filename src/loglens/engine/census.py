@@ -9,7 +9,7 @@ from loglens import limits
 from loglens.engine.filters import Matcher
 from loglens.engine.mining import Pattern, mine
 from loglens.engine.scan import Fold
-from loglens.engine.shapes import Shape, shape_of, shown_tokens
+from loglens.engine.shapes import Shape, marked_tokens, shape_of
 from loglens.engine.summaries import Summary
 from loglens.engine.timeline import WIDTHS, add_counts, buckets_between, spread, width_for
 from loglens.formats.layouts import Wanted
@@ -27,7 +27,7 @@ class Example(NamedTuple):
     offset: int
     source: str
     generation: int
-    tokens: tuple[str, ...] = ()
+    marked: tuple[str, ...] = ()  # its shape's tokens, if it has marks to show among them
 
 
 @dataclass(slots=True)
@@ -55,43 +55,40 @@ class Occurrences:
 
 
 class Census(Fold):
+    most_digests = 10_000
+
     def __init__(self, width: int = WIDTHS[0]) -> None:
         self.width = width
         self.counts = Summary()
         self.shapes: dict[Shape, Occurrences] = {}
-        self.is_approximate = False
 
     def fresh(self) -> Self:
-        return type(self)(self.width)
+        fresh = type(self)(self.width)
+        fresh.is_approximate = self.is_approximate
+        return fresh
 
     def wanted(self, matcher: Matcher) -> Wanted:
         return Wanted(shape=True)
 
-    def digest(self, event: Event, source: Source, matcher: Matcher) -> tuple[Shape, Example, Event]:
-        return (
-            shape_of(event),
-            Example((source.modified, source.name), event.offset, source.id, source.generation),
-            event,
-        )
+    def digest(self, event: Event, source: Source, matcher: Matcher) -> tuple[Shape, Example]:
+        order = source.modified, source.name
+        return shape_of(event), Example(order, event.offset, source.id, source.generation, marked_tokens(event))
 
     def add(self, digest: Any, level: int, block: int, count: int, times: Sequence[int], values: object) -> None:
-        shape, example, event = digest
-        seen = self.shapes.get(shape)
-        if seen is None or example < seen.example[:4]:
-            example = example._replace(tokens=shown_tokens(event))
-            seen = self.shapes.setdefault(shape, Occurrences(example))
+        first, last = (times[0], times[-1]) if times else (None, None)
+        self.counts.add(level, count, () if first is None or last is None else (first, last))
+        self._fit_buckets()
+        if digest is None:
+            return
+        shape, example = digest
+        if (seen := self.shapes.get(shape)) is None:
+            seen = self.shapes[shape] = Occurrences(example)
+        elif example < seen.example:
             seen.example = example
-        if times:
-            first = times[0]
-            last = times[-1] if count > 1 else first
-            self.counts.add(level, count, (first, last))
-            seen.include(count, level, first, last)
-            self._fit_buckets()
+        seen.include(count, level, first, last)
+        if first is not None and last is not None:
             for bucket, inside in spread(times, first, last, self.width):
                 seen.buckets[bucket] = seen.buckets.get(bucket, 0) + inside
-        else:
-            self.counts.add(level, count, ())
-            seen.include(count, level, None, None)
         if len(self.shapes) > limits.SHAPES:
             self._keep_heaviest()
 

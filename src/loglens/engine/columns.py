@@ -15,7 +15,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from loglens.engine.filters import Filters
-from loglens.engine.shapes import outline
+from loglens.engine.shapes import outlines
 from loglens.formats.layouts import Layout, Wanted, json_layout, text_layout
 from loglens.formats.reader import Reader, Record
 from loglens.masking import Masker
@@ -26,7 +26,7 @@ _MOST_LAYOUTS = 12
 _LAYOUTS_LEARNED_IN_A_BLOCK = 3
 _WORTH_A_LAYOUT = 8  # lines
 _MOST_LINES = 60_000  # a block is cut in one step that cannot be interrupted
-_LEFT_OUT = object()
+_LEFT_OUT, _MIXED = object(), object()
 
 
 class Group(NamedTuple):
@@ -34,6 +34,7 @@ class Group(NamedTuple):
     rows: Sequence[int]  # its lines, by number in the block
     times: Sequence[int]  # theirs, sorted; empty for a format with none
     values: Sequence[str] | None  # theirs of the wanted value, if it has a column
+    is_mixed: bool  # its lines are alike only in their level
 
 
 class Table:
@@ -121,8 +122,11 @@ class Cutter:
                     break
                 self._layouts.append(layout)
 
-    def cut(self, block: Block, places: list[int] | None) -> Table | None:
-        """The whole block, or with `places` only their lines. None if too few lines fit."""
+    def cut(self, block: Block, places: list[int] | None, *, may_mix: bool) -> Table | None:
+        """The whole block, or with `places` only their lines. None if too few lines fit.
+
+        With `may_mix`, a block in which nearly every line is one of a kind has those grouped by level alone.
+        """
         if not (self._learns or (self._layouts and places is None)):
             return None
         table = Table(self._reader, block) if places is None else Excerpt(self._reader, block, places)
@@ -140,7 +144,7 @@ class Cutter:
             table.plain |= self._suspects(text.encode())
         for one in passes:
             if len(one.unfit) < len(one.rows):
-                self._add_groups(one, table)
+                self._add_groups(one, table, may_mix and (one.layout.value is not None or not self._wanted.value))
         return table
 
     def _passes(self, text: str, count: int) -> tuple[list[_Pass], Sequence[int]]:
@@ -180,7 +184,7 @@ class Cutter:
             position = offset
         return rows
 
-    def _add_groups(self, one: _Pass, table: Table) -> None:
+    def _add_groups(self, one: _Pass, table: Table, may_mix: bool) -> None:
         layout, clock, filters = one.layout, self._reader.dialect.clock, self._filters
         stamps = one.column(layout.stamp) if layout.stamp else []
         values = one.column(layout.value) if layout.value else None
@@ -192,9 +196,18 @@ class Cutter:
                 return None
             times = clock.in_order(own, uniform=layout.uniform) if own else ()
             rows = places if isinstance(one.rows, range) else pick(one.rows)
-            return None if times is None else Group((layout.regex.pattern, key), rows, times, values and pick(values))
+            if times is None:
+                return None
+            is_mixed = type(key) is tuple and key[:1] == (_MIXED,)
+            return Group((layout.regex.pattern, key), rows, times, values and pick(values), is_mixed)
 
-        for key, places in _places_by_key(one, table.plain).items():
+        places_by_key = _places_by_key(one, table.plain)
+        if may_mix and len(places_by_key) > 0.9 * len(one.rows):
+            levels = [one.column(group) for group in layout.level_keys]
+            for key in [key for key, places in places_by_key.items() if len(places) == 1]:
+                (place,) = places_by_key.pop(key)
+                places_by_key[_MIXED, *(column[place] for column in levels)].append(place)
+        for key, places in places_by_key.items():
             whole = group(key, places)
             ends = (whole.times[0], whole.times[-1]) if whole and whole.times and filters.has_window else (None, None)
             if whole and all(map(filters.allows_time, ends)):
@@ -217,7 +230,7 @@ def _places_by_key(one: _Pass, plain: set[int]) -> dict[Any, list[int]]:
     layout = one.layout
     columns = [one.column(group) for group in layout.keys]
     if layout.message:
-        columns.append(outline("\n".join([message or "" for message in one.column(layout.message)])).split("\n"))
+        columns.append(outlines([message or "" for message in one.column(layout.message)]))
     keys: list[Any] = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True)) or [()] * len(one.rows)
     for place in one.unfit:
         keys[place] = _LEFT_OUT

@@ -25,7 +25,6 @@ ENDLESS = 1 << 60  # blocks in an archive, and the offset past any record
 _RECORDS_BETWEEN_CHECKS = 128
 _LEAST_FOR_COLUMNS = 32  # a block's size over this
 _MOST_PARSES_IN_ONE_STEP = 20_000
-_MOST_STAND_INS = 20_000
 _SPLIT = "has an event over 256 KiB, which was read as several"
 _TOO_COSTLY = "has events too long for so large a regex, which were not searched; use fewer or smaller repeats"
 
@@ -34,6 +33,9 @@ class Fold:
     """What a scan adds its events to. It is pickled to and from workers, and kept behind tokens."""
 
     lists_events: ClassVar[bool] = False  # it needs each event itself, in order
+    most_digests: ClassVar[int] = 60_000  # that a scanner may keep for it
+    # It has had to drop its rarest kinds, so it may be given one-off events with no digest, to count as others.
+    is_approximate = False
 
     def wanted(self, matcher: Matcher) -> Wanted | None:
         """What it reads of an event, or None for anything."""
@@ -267,14 +269,15 @@ class Scanner:
             return None
         if dialect not in self._cutters:
             self._cutters[dialect] = Cutter(visit.reader, self._wanted, self._job.filters, self._masker)
-        table = self._cutters[dialect].cut(block, places)
+        may_mix = visit.outcome.fold.is_approximate and self._job.filters.wanted == Wanted()
+        table = self._cutters[dialect].cut(block, places, may_mix=may_mix)
         is_quick = table and len(table.groups) + len(table.outside) + len(table.plain) <= _MOST_PARSES_IN_ONE_STEP
         return table if is_quick else None
 
     def _passing(self, visit: "_Visit", table: Table) -> Iterator[tuple[Group, Any, int]]:
         """The groups that pass the filters, each with its digest and level."""
         fold, source = visit.outcome.fold, visit.outcome.piece.source
-        if len(self._stand_ins) > _MOST_STAND_INS:
+        if len(self._stand_ins) > fold.most_digests:
             self._stand_ins.clear()
         for is_inside, groups in ((True, table.groups), (False, table.outside)):
             for group in groups:
@@ -284,10 +287,11 @@ class Scanner:
                 if known is None or known[0] > visit.index:
                     draft = visit.reader.draft(table.record(group.rows[0]))
                     event = Event(draft.time, draft.level, draft.record.offset)
-                    if self._wanted and is_inside:
+                    if self._wanted and is_inside and not group.is_mixed:
                         event = visit.reader.event(draft, self._masker)
                     passes = is_inside and self._matcher.passes(event)
-                    digest = fold.digest(event, source, self._matcher) if passes and not fold.lists_events else None
+                    has_digest = passes and not (fold.lists_events or group.is_mixed)
+                    digest = fold.digest(event, source, self._matcher) if has_digest else None
                     known = self._stand_ins[key] = visit.index, event.level, passes, digest
                 _, level, passes, digest = known
                 if visit.summary:

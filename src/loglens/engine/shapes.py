@@ -1,6 +1,7 @@
 """An event's shape: its message with whatever looks like a value taken out."""
 
 import re
+import sys
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -45,15 +46,26 @@ class Shape(NamedTuple):
     status: str = ""
 
 
-def outline(text: str) -> str:
-    """`text` with each token that holds a digit, an @ or a mark replaced by VALUE.
+def outline(line: str) -> str:
+    """`line` with each token that holds a digit, an @ or a mark replaced by VALUE.
 
-    It works on many lines at once, and a line's shape depends only on its outline. An address is within
-    one such token, so masking one does not change the outline.
+    A line's shape depends only on its outline. An address is within one such token, so masking one does
+    not change the outline.
     """
-    # A pattern that starts with one fixed character is searched fastest, so each side is cut in its own pass.
-    forward = _FROM_VALUE_ON.sub(VALUE, text.translate(_TO_VALUE))
-    return _FROM_VALUE_ON.sub(VALUE, forward[::-1])[::-1]
+    return _cut_after_values(_cut_after_values(line.translate(_TO_VALUE))[::-1])[::-1]
+
+
+def outlines(lines: list[str]) -> list[str]:
+    """The outline of each line, with the work done in C on all of them at once."""
+    halves = _cut_after_values("\n".join(lines).translate(_TO_VALUE)).split("\n")
+    distinct = list(set(halves))
+    whole = dict(zip(distinct, _cut_after_values("\n".join(distinct)[::-1])[::-1].split("\n"), strict=True))
+    return list(map(whole.__getitem__, halves))
+
+
+def _cut_after_values(text: str) -> str:
+    """A pattern that starts with one fixed character is searched fastest, so each side has its own pass."""
+    return _FROM_VALUE_ON.sub(VALUE, text)
 
 
 def shape_of(event: Event) -> Shape:
@@ -69,17 +81,19 @@ def shape_of(event: Event) -> Shape:
     return Shape(_tokens(outline(line)[:_LONGEST_TEXT], bool(event.status)), False, *kind)
 
 
-def shown_tokens(event: Event) -> tuple[str, ...]:
-    """The tokens of the event's shape, with a mark wherever one stood."""
-    if event.template and HOLE.search(event.template):
-        return (re.sub(f"[{marks.TAGS}]", "", event.template[:_LONGEST_TEXT]),)
+def marked_tokens(event: Event) -> tuple[str, ...]:
+    """The tokens of the event's shape with a mark wherever one stood, or none if it has no mark."""
+    line = event.template or event.message.partition("\n")[0]
+    if line.isascii() or not _HEAD.search(line):
+        return ()
+    if event.template and HOLE.search(line):
+        return (re.sub(f"[{marks.TAGS}]", "", line[:_LONGEST_TEXT]),)
 
     def outlined(word: re.Match[str]) -> str:
         head = _HEAD.search(word[0])
         return head[0] if head else VALUE if _HAS_VALUE.search(word[0]) else word[0]
 
-    line = (event.template or event.message).partition("\n")[0]
-    return _tokens(_WORD.sub(outlined, line)[:_LONGEST_TEXT], bool(event.status))
+    return _tokens(_WORD.sub(outlined, line.partition("\n")[0])[:_LONGEST_TEXT], bool(event.status))
 
 
 def is_word(token: str) -> bool:
@@ -94,7 +108,7 @@ def _tokens(text: str, is_request: bool) -> tuple[str, ...]:
     else:
         text = _PATH.sub(_one_value, _RELATIVE_PATH.sub(_one_value, _EMPTY_VALUE.sub(VALUE, text)))
         text = _RUN.sub(_one_value, _UNIT.sub("", _DATE_WORDS.sub("", text)))
-    return tuple(_TOKEN.findall(text)[:_MOST_TOKENS])
+    return tuple(map(sys.intern, _TOKEN.findall(text)[:_MOST_TOKENS]))
 
 
 def _one_value(run: re.Match[str]) -> str:

@@ -18,7 +18,7 @@ from loglens.model import LEVELS, MISSING, SECOND, Event
 from loglens.sources.catalog import Source
 
 _LONGEST_KEY = 300
-_MOST_CELLS = 500_000
+_MOST_CELLS = 300_000
 
 
 class Other(NamedTuple):
@@ -39,7 +39,7 @@ class Tally(Fold):
         self.groups: dict[Key, int] = {}
         self.sketches: dict[Key | None, Sketch] = {}  # None has the values of events in no group
         self.ungrouped = self.not_numeric = 0
-        self.is_approximate = False
+        self._most_groups = min(limits.GROUPS, limits.GROUPS_WITH_STATS) if value else limits.GROUPS
         self.buckets: list[dict[int, int]] = [{} for _ in LEVELS]
 
     @classmethod
@@ -47,7 +47,9 @@ class Tally(Fold):
         return cls(group_by, value, SECOND, most)
 
     def fresh(self) -> Self:
-        return type(self)(self.group_by, self.value, self.width, self.auto_buckets)
+        fresh = type(self)(self.group_by, self.value, self.width, self.auto_buckets)
+        fresh.is_approximate = self.is_approximate
+        return fresh
 
     def plain_counts(self) -> Summary | None:
         return None if self.group_by or self.value or self.width else self.counts
@@ -74,7 +76,7 @@ class Tally(Fold):
         times: Sequence[int],
         values: Sequence[str] | None,
     ) -> None:
-        key, number = digest
+        key, number = digest or (None, 0 if values else MISSING)
         ends = times if len(times) < 3 else (times[0], times[-1])
         self.counts.add(level, count, ends)
         if key is None:
@@ -89,7 +91,7 @@ class Tally(Fold):
             self.sketches[key].add(values or [number] * count)
         if self.width and times and self._fit_buckets():
             add_counts(self.buckets[level], dict(spread(times, ends[0], ends[-1], self.width)))
-        if len(self.groups) > limits.GROUPS:
+        if len(self.groups) > self._most_groups:
             self._keep_heaviest()
 
     def merge(self, later: Self) -> None:
@@ -104,7 +106,7 @@ class Tally(Fold):
         if self.width and later.width and self._fit_buckets():
             for own, more in zip(self.buckets, later.buckets, strict=True):
                 add_counts(own, more, self.width // later.width)
-        while len(self.groups) > limits.GROUPS or (
+        while len(self.groups) > self._most_groups or (
             len(self.groups) > limits.ROWS and sum(map(len, self.sketches.values())) > _MOST_CELLS
         ):
             self._keep_heaviest()

@@ -4,6 +4,7 @@ A worker speaks only over the pipes that it was started with, opens files throug
 server, writes nothing, and exits when its input closes, so it cannot outlive the server.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -121,6 +122,8 @@ def serve() -> None:
         finally:
             os._exit(0)
 
+    gc.freeze()
+    gc.set_threshold(50_000)  # a scan makes many short-lived containers, and hardly any cycles
     threading.Thread(target=listen, daemon=True).start()
     scan, scanner = b"", None
     try:

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import orjson
@@ -40,6 +41,7 @@ class Layout:
     regex: re.Pattern[str]
     stamp: int | None  # this and the following are group numbers
     keys: tuple[int, ...]
+    level_keys: tuple[int, ...]  # those of `keys` that give the level
     message: int | None = None
     value: int | None = None
     uniform: bool = False  # every stamp fits one skeleton
@@ -47,12 +49,12 @@ class Layout:
 
 @lru_cache(maxsize=128)
 def _layout(body: str, uniform: bool) -> Layout:
-    """Groups named `time`, `shape` and `value` are those columns. Any other is a key."""
+    """Groups named `time`, `shape` and `value` are those columns. Any other is a key, of the level if it has a name."""
     regex = re.compile(rf"(?:{body})\n|(.*+\n)", re.ASCII | re.MULTILINE)
     named = dict(regex.groupindex)
     stamp, message, value = (named.get(name) for name in ("time", "shape", "value"))
     keys = tuple(group for group in range(1, regex.groups) if group not in (stamp, message, value))
-    return Layout(regex, stamp, keys, message, value, uniform)
+    return Layout(regex, stamp, keys, tuple(key for key in keys if key in named.values()), message, value, uniform)
 
 
 def text_layout(known: LineFormat, wanted: Wanted) -> Layout | None:
@@ -71,7 +73,7 @@ def text_layout(known: LineFormat, wanted: Wanted) -> Layout | None:
         return None
 
     def rename(group: re.Match[str]) -> str:
-        if group[1] == "time":
+        if group[1] in ("time", *known.level_groups):
             return group[0]
         return "(" if group[1] in keys else "(?P<shape>" if wanted.shape and group[1] == "message" else "(?:"
 
@@ -100,8 +102,8 @@ def json_layout(lines: list[str], dialect: Dialect, wanted: Wanted) -> Layout | 
     """The layout of most of these lines: exact if they agree on every key, else open to other fields."""
     for is_open in (False, True):
         bodies = Counter(body for line in lines if (body := _Builder(line, dialect, wanted, is_open).build()))
-        for body, count in bodies.most_common(1):
-            if is_open or 2 * count > len(lines):
+        for body, votes in bodies.most_common(1):
+            if is_open or 2 * votes > len(lines):
                 return _layout(*body)
     return None
 
@@ -121,6 +123,7 @@ class _Builder:
         self._line, self._dialect, self._wanted, self._is_open = line, dialect, wanted, is_open
         self._space = " " if re.match(r'\{"[^"]*+": ', line) else ""
         self._uniform = False
+        self._numbers = count()
 
     def build(self) -> tuple[str, bool] | None:
         line, keys = self._line, self._dialect.keys
@@ -155,7 +158,8 @@ class _Builder:
         names = {name.lower() for name in (*wanted.names, wanted.value) if name} - {"level", "source"}
         if any("#" in name for name in names) or (wanted and roles.may_hold_bytes and "MESSAGE" not in record):
             raise _Unfit
-        self._keys = {*keys.level_scales, *(json_keys.STATUS if roles.status else ())}
+        self._level_keys = {*keys.level_scales, *(json_keys.STATUS if roles.status else ())}
+        self._keys = set(self._level_keys)
         self._shaped: str | None = None
         if "logger" in names:
             self._keys |= loggers
@@ -205,10 +209,10 @@ class _Builder:
             raise _Unfit
         below = [path[len(prefix.lower()) :] for path in self._paths if path.startswith(prefix.lower())]
         matter = {
-            ".".join(parts[:count])
+            ".".join(parts[:length])
             for path in below
             for parts in [path.split(".")]
-            for count in range(1, len(parts) + 1)
+            for length in range(1, len(parts) + 1)
         }
         members: list[str | None] = []
         for key, value in record.items():
@@ -246,7 +250,8 @@ class _Builder:
         ):
             return self._object(value, path + ".")
         if lower in self._keys:
-            return f"({self._like(value)})" if not self._is_open else f"({_any_value(2)})"
+            name = f"?P<level{next(self._numbers)}>" if lower in self._level_keys else ""
+            return f"({name}{_any_value(2) if self._is_open else self._like(value)})"
         # An empty string gives up its role to the next key, so emptiness is part of the kind.
         return (
             self._like(value)

@@ -52,6 +52,7 @@ _ESCAPE_BODY = (
 )
 _ESCAPE = re.compile(r"\\" + _ESCAPE_BODY)
 _ESCAPE_OF_ANY_DEPTH = re.compile(r"\\(?<!\\\\)\\*+" + _ESCAPE_BODY)
+_WHITESPACE_ESCAPE = re.compile(rb"\\[nrt]")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 _PERCENT = re.compile(
     r"%(?:[0-7][0-9a-f]|[cd][0-9a-f]%[89ab][0-9a-f]|e[0-9a-f](?:%[89ab][0-9a-f]){2}"
@@ -191,6 +192,6 @@ def _unquote(match: re.Match[str]) -> str:
 def without_whitespace_escapes(json: bytes) -> bytes:
     """JSON in which hints are found as in its strings, so that a stack trace does not look encoded.
 
-    An escaped backslash leaves a backslash behind. No line end is added: hints treat any other character no worse.
+    An escaped backslash leaves a backslash behind. Each becomes a tab: no hint finds less beside one.
     """
-    return json.replace(b"\\n", b"\v").replace(b"\\t", b"\t").replace(b"\\r", b"\r") if 0x5C in json else json
+    return _WHITESPACE_ESCAPE.sub(b"\t", json) if 0x5C in json else json

@@ -116,12 +116,10 @@ def _explain(call: Call, study: Study, tally: Tally, head: dict[str, Any], answe
             "they may be too low. total is exact."
         )
     if tally.not_numeric:
-        said.append(
-            f"{quoted(tally.value or '')} is not numeric in {tally.not_numeric} events, which stats leave out."
-        )
+        said.append(f"{quoted(tally.value or '')} is not numeric in {tally.not_numeric} events, which stats leave out.")
     if tally.width and tally.counts.untimed:
         said.append(f"{tally.counts.untimed} events have no time, and are in no bucket.")
-    if tally.group_by and tally.ungrouped:
+    if tally.group_by and tally.ungrouped and not tally.is_approximate:
         said.append(f"{tally.ungrouped} events have nothing to group by, and are counted in other_count.")
     captured = Matcher(selection.job.filters, call.masker).group_numbers
     absent = [

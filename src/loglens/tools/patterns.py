@@ -53,7 +53,7 @@ class PatternRows:
 
     def _template(self, pattern: Pattern) -> str:
         """A place shows a marker only if every shape's example has that marker there."""
-        examples = [self._census.shapes[shape].example.tokens for shape in pattern.members]
+        examples = [self._census.shapes[shape].example.marked or shape.tokens for shape in pattern.members]
         parts = []
         for place, token in enumerate(pattern.template.tokens):
             shown = {tokens[place] if place < len(tokens) else VALUE for tokens in examples}
