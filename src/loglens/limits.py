@@ -9,12 +9,12 @@ LINE_BYTES = MIB
 EVENT_BYTES = 256 * KIB  # lines are joined into one event up to this size
 BLOCK_BYTES = MIB  # at most LINE_BYTES, so that an over-long line always crosses a block's edge
 JSON_DEPTH = 64
+JSON_MEMBERS = 10_000  # counted roughly, as commas outside strings
 ROOT_BYTES = 50 * GIB
 FILES = 100_000
 # An archive is read while its output stays under FLOOR + RATIO x its input. Logs shrink 5 to 50 times.
 INFLATION_FLOOR = 32 * MIB
 INFLATION_RATIO = 200
-INFLATION_PER_LINE = 64  # a line costs time however short it is, so each counts as this many bytes more
 
 # Arguments
 REQUEST_BYTES = 4 * MIB

@@ -63,6 +63,8 @@ def test_a_listing_pages(dispatch, root):
         ("app.log", "app-2026-04-06.3.log.gz"),
         ("app.log", "app-2026-04-06T08-00-00.000.log"),
         ("app.log", "app.1.log"),
+        ("app.log", "app.2026-04-06_08-00-00_000123.log"),
+        ("192.0.2.1.log", "192.0.2.1.log.1"),
         ("syslog", "syslog.2.xz"),
         ("0.log", "0.log.20260406-080000.gz"),
         ("log20260407.txt", "log20260406_001.txt"),
@@ -73,7 +75,7 @@ def test_rotations_are_one_family(live, rotated):
 
 
 @pytest.mark.parametrize(
-    ("one", "other"), [("worker-1.log", "worker-2.log"), ("a/app.log", "b/app.log"), ("a.log", "a.err")]
+    ("one", "other"), [("worker-1.log", "worker-2.log"), ("a/app.log", "b/app.log"), ("192.0.2.1.log", "192.0.2.2.log")]
 )
 def test_other_files_are_not(one, other):
     assert family_name(one) != family_name(other)

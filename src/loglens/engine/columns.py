@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import accumulate
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ _MOST_LAYOUTS = 12
 _LAYOUTS_LEARNED_IN_A_BLOCK = 3
 _WORTH_A_LAYOUT = 8  # lines
 _MOST_LINES = 60_000  # a block is cut in one step that cannot be interrupted
+_LONGEST_PASSED_BY = 16_384
 _LEFT_OUT, _MIXED = object(), object()
 
 
@@ -62,11 +64,8 @@ class Table:
 
     def plain_records(self) -> Iterator[Record]:
         block = self._block
-        for row in sorted(self.plain):
-            if row - 1 not in self.plain:
-                start = self.offset(row)
-            if row + 1 not in self.plain:
-                yield from self._reader.records(block.data, start, self.offset(row + 1), block.base)
+        for first, stop in _runs(sorted(self.plain)):
+            yield from self._reader.records(block.data, self.offset(first), self.offset(stop), block.base)
 
 
 class Excerpt(Table):
@@ -114,6 +113,7 @@ class Cutter:
         dialect = reader.dialect
         has_operators = any(known.from_operator for known in dialect.formats)
         self._learns = dialect.mostly_json and not (dialect.wrapper or has_operators)
+        self._only_continue = lru_cache(256)(lambda data: reader.only_continue(reader.decode(data)))  # traces repeat
         self._layouts: list[Layout] = []
         if not dialect.mostly_json and not dialect.wrapper:
             # The reader takes the first format that fits, so a later one is of use only after all before it.
@@ -137,9 +137,7 @@ class Cutter:
         passes, unfit = self._passes(text if table.data.endswith(b"\n") else text + "\n", count)
         if 2 * len(unfit) > count:
             return None
-        table.plain.update(unfit)
-        if not self._learns:  # in text, an unfit line may belong to the event above it
-            table.plain.update(row - 1 for row in unfit if row)
+        table.plain.update(unfit if self._learns else self._unfit_text(table, unfit))
         if self._wanted:
             table.plain |= self._suspects(text.encode())
         for one in passes:
@@ -174,6 +172,15 @@ class Cutter:
             useful = sorted(passes, key=lambda one: len(one.unfit) - len(one.rows))
             self._layouts = [*(one.layout for one in useful), *pending][:_MOST_LAYOUTS]
         return passes, rows
+
+    def _unfit_text(self, table: Table, unfit: Sequence[int]) -> Iterator[int]:
+        """In text, unfit lines may belong to the event above them. A count can pass by those that surely do."""
+        for first, stop in _runs(unfit):
+            if first and not self._wanted:
+                data = b"".join(table.lines[first:stop])
+                if len(data) + len(table.lines[first - 1]) < _LONGEST_PASSED_BY and self._only_continue(data):
+                    continue
+            yield from range(max(first - 1, 0), stop)
 
     def _suspects(self, data: bytes) -> set[int]:
         data = without_whitespace_escapes(data) if self._learns else data
@@ -249,3 +256,12 @@ def _places_of(found: list[str], column: list[str | None]) -> list[int]:
     for line in found:
         places.append(place := column.index(line, place + 1))
     return places
+
+
+def _runs(rows: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """The first row of each unbroken run of sorted rows, and the row after its last."""
+    start = 0
+    for place in range(1, len(rows) + 1):
+        if place == len(rows) or rows[place] != rows[place - 1] + 1:
+            yield rows[start], rows[place - 1] + 1
+            start = place

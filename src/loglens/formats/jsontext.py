@@ -15,7 +15,7 @@ _ESCAPE = re.compile(
     r"|(?P<sound>[\"\\/bfnrt]|u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u(?![dD][89a-fA-F])[0-9a-fA-F]{4})"
     r"|(?P<surrogate>u[0-9a-fA-F]{4}))?"
 )
-_STRING_OR_BRACKET = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"?|([\[\]{}])', re.DOTALL)
+_STRING_OR_SIGN = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"?|([\[\]{},])', re.DOTALL)
 
 
 class Repeated(dict[str, Any]):
@@ -25,9 +25,9 @@ class Repeated(dict[str, Any]):
     """
 
 
-def load_object(text: str) -> dict[str, Any] | None:
-    """The object that is all of `text`, or None."""
-    if _too_deep(text):
+def load_object(text: str, *, is_batch: bool = False) -> dict[str, Any] | None:
+    """The object that is all of `text`, or None. A batch of records may have any number of members."""
+    if _is_too_large(text, math.inf if is_batch else limits.JSON_MEMBERS):
         return None
     try:
         # orjson drops repeated keys and rounds huge integers in silence. If it writes the text back, it did not.
@@ -63,15 +63,21 @@ def as_text(value: Any) -> str:
     return str(value) if type(value) is int else _WRITER.encode(value)
 
 
-def _too_deep(text: str) -> bool:
-    if len(text) < 2 * limits.JSON_DEPTH or text.count("{") + text.count("[") <= limits.JSON_DEPTH:
+def _is_too_large(text: str, most_members: float) -> bool:
+    """Too deep, or with too many members to mask and keep."""
+    if len(text) < 2 * limits.JSON_DEPTH:
         return False
-    depth = 0
-    for bracket in _STRING_OR_BRACKET.findall(text):
-        if bracket:
-            depth += 1 if bracket in "[{" else -1
-            if depth > limits.JSON_DEPTH:
-                return True
+    is_shallow = text.count("{") + text.count("[") <= limits.JSON_DEPTH
+    if is_shallow and (len(text) < 2 * most_members or text.count(",") < most_members):
+        return False
+    depth = members = 0
+    for sign in _STRING_OR_SIGN.finditer(text):
+        if sign[1] == ",":
+            members += 1
+        elif sign[1]:
+            depth += 1 if sign[1] in "[{" else -1
+        if depth > limits.JSON_DEPTH or members >= most_members:
+            return True
     return False
 
 

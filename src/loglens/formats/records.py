@@ -132,6 +132,13 @@ class Splitter:
             done = end if following is None else following
             yield from self.records(data, first, done, base)
 
+    def only_continue(self, text: str) -> bool:
+        """Whether these lines join whatever text event stands before them, and leave its level as it is."""
+        if not self.dialect.absorbs or any(known.has_level_below for known in self.formats):
+            return False
+        lines = filter(str.strip, text.split("\n"))
+        return not any(self._kind(line) or traces.is_crash(line) for line in lines)
+
     def header(self, line: str) -> tuple[LineFormat, re.Match[str]] | None:
         for known in self.formats:
             if found := known.regex.match(line):

@@ -1,14 +1,15 @@
 """The ways that logs write a time, and what is assumed where they leave something out."""
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from loglens.model import DAY, EPOCH, HOUR, MICROSECOND, SECOND
+from loglens.model import DAY, EPOCH, HOUR, MICROSECOND, MINUTE, SECOND
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _ABBREVIATIONS = {
@@ -67,6 +68,15 @@ SHAPES = {
     "no year": rf"(?P<month>[0-3]\d)[-/.]?(?P<day>[0-3]\d)[ |]{_CLOCK}",  # or the reverse: see `Clock.order`
     "no date": rf"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?!:\w\w:){_FRACTION}|(?=[AP]M)){_NOON}",
 }
+# The commonest ways to write two shapes, where nothing that follows could be more of the time. Tried first,
+# they match what the full shape would, several times faster.
+_USUAL = {
+    "iso": (
+        r"20\d\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9}+|)(?:Z|[+-]0\d:00|)"
+        r"(?= (?:INFO|DEBUG|WARN|ERROR|- |[\[|b-oq-z\d ])|[\]\t|])"
+    ),
+    "day first": r"\d\d/(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)/20\d\d:\d\d:\d\d:\d\d [+-]0\d00(?=\])",
+}
 DATE_ORDERS = {"mdy": "month/day/year", "dmy": "day/month/year", "ymd": "year/month/day"}
 _EPOCH = re.compile(SHAPES["epoch"], re.ASCII)
 _FIXED_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:([.,])(\d{1,9}))?([ A-Z\d:+-]{0,10})", re.ASCII)
@@ -77,7 +87,8 @@ _LATEST = 7_258_118_400 * SECOND  # the year 2200
 @cache
 def stamp_pattern(*shapes: str) -> str:
     """A pattern for times of these shapes that captures nothing."""
-    return "(?:" + re.sub(r"\(\?P<\w+>", "(?:", "|".join(SHAPES[shape] for shape in shapes)) + r")(?!\d)"
+    choices = [*(_USUAL[shape] for shape in shapes if shape in _USUAL), *(SHAPES[shape] for shape in shapes)]
+    return "(?:" + re.sub(r"\(\?P<\w+>", "(?:", "|".join(choices)) + r")(?!\d)"
 
 
 @cache
@@ -205,13 +216,25 @@ class Clock:
             uniform = bool(re.fullmatch(f"(?>(?:{shared}\n)*)", "\n".join(stamps) + "\n", re.ASCII))
         if uniform:
             ordered = sorted(stamps)
-            # Within one hour of one zone, times sort as their stamps do, and are real if one is.
-            hour = 13 if _looks_iso(ordered[0]) else 6
-            if ordered[0][:hour] == ordered[-1][:hour] and self.read(ordered[0]) is not None:
-                return _LazyTimes(ordered, self)
+            if not _looks_iso(ordered[0]):
+                return _LazyTimes(ordered, self.read)  # every number that fits the skeleton is a time
+            if hours := self._hours_in(ordered):
+                return _LazyTimes(ordered, partial(_within_hour, hours, _digits_of_fraction(ordered[0])))
         read = {stamp: self.read(stamp) for stamp in set(stamps)}
         times: list[Any] = list(map(read.__getitem__, stamps))
         return None if None in read.values() else sorted(times)
+
+    def _hours_in(self, ordered: list[str]) -> dict[str, int] | None:
+        """When each hour of some sorted, uniform ISO stamps begins, if their times sort as they do."""
+        hours: dict[str, int] = {}
+        place, latest, digits = 0, -HOUR, _digits_of_fraction(ordered[0])
+        while place < len(ordered):
+            hour, time = ordered[place][:13], self.read(ordered[place])
+            if time is None or (start := time - _within_hour({hour: 0}, digits, ordered[place])) < latest + HOUR:
+                return None
+            hours[hour] = latest = start
+            place = bisect_right(ordered, hour + ";", place)  # ";" sorts just after ":"
+        return hours
 
     def assumptions(self, stamp: object) -> set[str]:
         """What reading this stamp takes for granted: "zone", "year", "date", or a shared abbreviation."""
@@ -233,14 +256,24 @@ class Clock:
 class _LazyTimes(Sequence[int]):
     """Sorted stamps, each read only if it is asked for: a count needs two, and a histogram a few more."""
 
-    def __init__(self, stamps: list[str], clock: Clock) -> None:
-        self._stamps, self._clock = stamps, clock
+    def __init__(self, stamps: list[str], read: Callable[[str], int | None]) -> None:
+        self._stamps, self._read = stamps, read
 
     def __len__(self) -> int:
         return len(self._stamps)
 
     def __getitem__(self, index: Any) -> Any:
-        return self._clock.read(self._stamps[index])
+        return self._read(self._stamps[index])
+
+
+def _digits_of_fraction(stamp: str) -> int:
+    found = _FIXED_ISO.fullmatch(stamp)
+    return min(len(found[3] or ""), 6) if found else 0
+
+
+def _within_hour(hours: dict[str, int], digits: int, stamp: str) -> int:
+    microseconds = int(stamp[17:19] + stamp[20 : 20 + digits].ljust(6, "0"))
+    return hours[stamp[:13]] + int(stamp[14:16]) * MINUTE + microseconds
 
 
 @lru_cache(maxsize=4096)

@@ -74,7 +74,7 @@ def _docker_without_line_ends(line: str) -> list[Fragment] | None:
 
 
 def _otlp(line: str) -> list[Fragment] | None:
-    batch = load_object(line) if _OTLP_START.match(line) else None
+    batch = load_object(line, is_batch=True) if _OTLP_START.match(line) else None
     if batch is None:
         return None
     fragments = []

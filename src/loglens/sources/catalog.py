@@ -35,7 +35,7 @@ Folders = list[Folder]
 _LEAST_DISCOVERY_SECONDS = 10
 _TRIES = 3
 _YEAR_2200 = 7_258_118_400_000_000
-_DATE = r"(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[-_T.]?\d\d[\d:.-]{0,12}Z?)?"
+_DATE = r"(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[-_T.]?\d\d[\d:._-]{0,16}Z?)?"
 # What rotation adds at the end of a name, or before its extension.
 _ROTATION = re.compile(
     rf"(?:\.(?:gz|zst|bz2|xz|old|bak|\d{{1,10}})|[-_.]?{_DATE}(?:[_.]\d{{1,4}})?)(?=(?:\.[a-z]{{3,6}})?$)"
@@ -187,6 +187,9 @@ class Catalog:
 def family_name(name: str) -> str:
     """The name that a file shares with its rotations."""
     folder, _, base = name.rpartition("/")
+    base = re.sub(
+        r"^\d++\.\d++\.\d++\.\d++", lambda address: address[0].replace(".", ":"), base
+    )  # a file for each host
     for _ in range(4):
         base = _ROTATION.sub("", base, count=1)
     return f"{folder}/{base}"

@@ -20,6 +20,7 @@ else:
     from backports import zstd
 
 _STEP = 256 * limits.KIB
+_DECODER_BYTES = 64 * limits.MIB  # what xz -9 needs
 _KEPT_BEHIND = 2 * limits.BLOCK_BYTES + limits.LINE_BYTES + _STEP  # enough to read the block before again
 
 
@@ -35,6 +36,34 @@ class _Transcoder:
 
     def read1(self, size: int) -> bytes:
         return self._text.read(size).encode(errors="replace")
+
+
+class _Xz(io.RawIOBase):
+    """`lzma.open` with a limit on memory, which it does not offer: a header may ask for gigabytes."""
+
+    def __init__(self, inner: Any) -> None:
+        self._inner = inner
+        self._decoder = lzma.LZMADecompressor(memlimit=_DECODER_BYTES + limits.MIB)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = b""
+        while not data:
+            packed = b""
+            if self._decoder.eof:  # another stream may follow, after padding
+                packed = self._decoder.unused_data.lstrip(b"\0")
+                while not packed and (more := self._inner.read(_STEP)):
+                    packed = more.lstrip(b"\0")
+                if not packed:
+                    return 0
+                self._decoder = lzma.LZMADecompressor(memlimit=_DECODER_BYTES + limits.MIB)
+            elif self._decoder.needs_input and not (packed := self._inner.read(io.DEFAULT_BUFFER_SIZE)):
+                raise EOFError
+            data = self._decoder.decompress(packed, len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
 
 
 class _LineFeeds:
@@ -64,8 +93,10 @@ _LEADING_BYTES = {
 _DECOMPRESSORS: dict[str, Callable[[Any], Readable]] = {
     "gzip": gzip.open,
     "bz2": bz2.open,
-    "xz": lzma.open,
-    "zstd": zstd.open,
+    "xz": lambda file: io.BufferedReader(_Xz(file)),
+    "zstd": lambda file: zstd.open(
+        file, options={zstd.DecompressionParameter.window_log_max: _DECODER_BYTES.bit_length() - 1}
+    ),
 }
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, OSError, UnicodeError)
 
@@ -135,6 +166,7 @@ class DecodedStream:
 
     def __init__(self, containers: tuple[str, ...], size: int) -> None:
         self._containers, self._size = containers, size
+        self.may_be_large = containers[0] in ("xz", "zstd")  # its decoder may hold _DECODER_BYTES
         self._should_stop: Callable[[], bool] = bool
         self._restart(None)
 
@@ -156,7 +188,7 @@ class DecodedStream:
     def read(self, offset: int, count: int) -> bytes:
         if offset < self._kept_from:
             self._restart(self._relay.handle)
-        while not self._ended and self._kept_from + len(self._kept) < offset + count:
+        while not self._ended and self.produced < offset + count:
             self._kept += self._decode()
             surplus = min(offset - _KEPT_BEHIND - self._kept_from, len(self._kept))
             if surplus > 0:
@@ -167,9 +199,12 @@ class DecodedStream:
         start = offset - self._kept_from
         return bytes(memoryview(self._kept)[start : start + count])
 
+    @property
+    def produced(self) -> int:
+        return self._kept_from + len(self._kept)
+
     def consumed(self, offset: int) -> int:
-        produced = self._kept_from + len(self._kept)
-        return self._relay.position * min(offset, produced) // max(produced, 1)
+        return self._relay.position * min(offset, self.produced) // max(self.produced, 1)
 
     def _decode(self) -> bytes:
         if self._cost > limits.INFLATION_FLOOR + limits.INFLATION_RATIO * self._relay.position:
@@ -179,10 +214,13 @@ class DecodedStream:
         else:
             try:
                 data = self._decoder.read1(_STEP)
-            except DAMAGE:
-                self.problem = "is cut short or damaged, so only the part before that was read"
+            except DAMAGE as error:
+                is_greedy = "memory" in str(error).lower()
+                fault = "needs over 64 MiB of memory to unpack" if is_greedy else "is cut short or damaged"
+                self.problem = f"{fault}, so only the part before that was read"
             else:
-                self._cost += len(data) + limits.INFLATION_PER_LINE * data.count(b"\n")
+                # A line costs time however short it is, so lines of under 32 bytes count for more than their size.
+                self._cost += max(len(data), (32 * data.count(b"\n")) ** 2 // max(len(data), 1))
                 self._ended = not data
                 return data
         self._ended = True
@@ -202,7 +240,11 @@ class Parking:
 
     def leave(self, key: Hashable, stream: DecodedStream) -> None:
         stream.attach(None)
+        if stream.produced < 2 * limits.BLOCK_BYTES:  # starting again costs little
+            return
         with self._lock:
+            if stream.may_be_large:
+                self._streams = OrderedDict(item for item in self._streams.items() if not item[1].may_be_large)
             self._streams[key] = stream
             while len(self._streams) > limits.PARKED_ARCHIVES:
                 self._streams.popitem(last=False)

@@ -8,7 +8,7 @@ from loglens.engine.filters import Filters
 from loglens.errors import nearest
 from loglens.formats.detect import Survey, ends
 from loglens.formats.reader import reader_for
-from loglens.model import MISSING, Event, field_paths, iso_time
+from loglens.model import DAY, MISSING, Event, field_paths, iso_time
 from loglens.reply import Answer
 from loglens.sources.catalog import Source
 from loglens.sources.snapshots import Changed
@@ -19,6 +19,8 @@ _IDS_NAMED = 4
 _FILES_SAMPLED = 12
 _BUILT_IN = ("level", "logger", "message", "source", "exception.type")
 _ASSUMED = {
+    "level scale": "has bare numbers for levels, read as pino's (30 info, 40 warning, 50 error), or as syslog's if "
+    "under 10 and Monolog's from 100; if they are Python's, each shows one level too low",
     "year": "writes no year, so it is taken from the file's modification time",
     "date": "writes no date, so every time is taken to be within a day before the file's last change",
     "abbreviation": "names a zone that several places share: unless --timezone uses that name, CST is read as "
@@ -36,7 +38,7 @@ def about(ids: Iterable[str], sentence: str) -> list[str]:
 
 
 def assumptions(surveys: dict[str, Survey], zone: str | None, *, all_of_them: bool) -> list[str]:
-    """What was assumed in reading times. A guess that may well be wrong is always said."""
+    """What was assumed in reading times and levels. A guess that may well be wrong is always said."""
     notices = []
     for order in sorted({survey.date_order for survey in surveys.values() if survey.date_order}):
         ids = (id for id, survey in surveys.items() if survey.date_order == order)
@@ -44,13 +46,13 @@ def assumptions(surveys: dict[str, Survey], zone: str | None, *, all_of_them: bo
     zone_name = zone or "the machine's zone"
     sentences = {"zone": f"has times with no zone; {zone_name} was assumed (see --timezone)"} | _ASSUMED
     for what, sentence in sentences.items():
-        if all_of_them or what in ("date", "abbreviation"):
+        if all_of_them or what not in ("zone", "year"):
             notices += about((id for id, survey in surveys.items() if what in survey.assumed), sentence)
     repeats = (
         id
         for id, survey in surveys.items()
-        if "zone" in survey.assumed and survey.first_time and survey.last_time
-        if survey.dialect.clock.turns_back(survey.first_time, survey.last_time)
+        if "zone" in survey.assumed and survey.first_time
+        if survey.dialect.clock.turns_back(survey.first_time, survey.last_time or survey.first_time + DAY)
     )
     return notices + about(
         repeats,
