@@ -115,7 +115,11 @@ def _line(dice, style, when, level, message):
         return f"Apr {when.day:2} {when:%H:%M:%S} shop kiln[7]: {'error: ' * (level == 'error')}{message}"
     line = f"{when:%Y-%m-%d %H:%M:%S},{when.microsecond // 1000:03} {level.upper()} [main] shop.Kiln - {message} took={fields['took']}"
     if level == "error" and dice.random() < 0.5:
-        line += "\n" + _STACK
+        line += "\n" + dice.choice(
+            [_STACK, _STACK, _STACK.replace("7", "8"), _STACK.partition("\n")[2], f"{_STACK} {_secret(dice)}"]
+        )
+    if dice.random() < 0.02:
+        line = line.replace(" [main] shop.Kiln -", "")
     if dice.random() < 0.02:
         line += "\n" + dice.choice(["", "and a second line", "panic: oh\n\ngoroutine 1 [running]:", '{"a": 1}'])
     if style == "text":

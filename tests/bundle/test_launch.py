@@ -60,9 +60,7 @@ def test_a_killed_first_launch_is_finished_by_the_next(built_bundle, cache_root,
         ({"oldest_system": [999, 0]}, "999.0 or later"),
     ],
 )
-def test_a_bundle_for_another_system_is_refused(
-    change, problem, built_bundle, altered_bundle, cache_root, launch
-):
+def test_a_bundle_for_another_system_is_refused(change, problem, built_bundle, altered_bundle, cache_root, launch):
     with ZipFile(built_bundle) as archive:
         requirements = json.loads(archive.read(REQUIREMENTS))
     bundle = altered_bundle(REQUIREMENTS, json.dumps(requirements | change))

@@ -8,7 +8,7 @@ the plain path.
 import io
 from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate
@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from loglens.engine.filters import Filters
 from loglens.engine.shapes import outlines
+from loglens.formats import traces
 from loglens.formats.layouts import Layout, Wanted, json_layout, text_layout
 from loglens.formats.reader import Reader, Record
 from loglens.masking import Masker
@@ -27,7 +28,7 @@ _MOST_LAYOUTS = 12
 _LAYOUTS_LEARNED_IN_A_BLOCK = 3
 _WORTH_A_LAYOUT = 8  # lines
 _MOST_LINES = 60_000  # a block is cut in one step that cannot be interrupted
-_LONGEST_PASSED_BY = 16_384
+_LONGEST_BELOW = 4096
 _LEFT_OUT, _MIXED = object(), object()
 
 
@@ -46,6 +47,7 @@ class Table:
         self.groups: list[Group] = []  # within the filters' window
         self.outside: list[Group] = []  # only the block's summary needs these
         self.plain: set[int] = set()  # each run of these rows begins a record
+        self.below: dict[int, bytes] = {}  # the further lines, such as a trace, of some rows that are grouped
         self._reader, self._block = reader, block
         self._offsets = [block.start]
         self.data = block.data[block.start : block.end]
@@ -59,13 +61,15 @@ class Table:
         return known[row]
 
     def record(self, row: int) -> Record:
-        start = self.offset(row)
-        return next(self._reader.records(self._block.data, start, start + len(self.lines[row]), self._block.base))
+        return next(self._records(row, row + 1))
 
     def plain_records(self) -> Iterator[Record]:
-        block = self._block
         for first, stop in _runs(sorted(self.plain)):
-            yield from self._reader.records(block.data, self.offset(first), self.offset(stop), block.base)
+            yield from self._records(first, stop)
+
+    def _records(self, first: int, stop: int) -> Iterator[Record]:
+        end = self.offset(stop - 1) + len(self.lines[stop - 1]) + len(self.below.get(stop - 1, b""))
+        return self._reader.records(self._block.data, self.offset(first), end, self._block.base)
 
 
 class Excerpt(Table):
@@ -104,6 +108,13 @@ class _Pass(NamedTuple):
     def column(self, group: int) -> list[Any]:
         return self.parts[group :: self.layout.regex.groups + 1]
 
+    def places_of(self, rows: Iterable[int]) -> list[tuple[int, int]]:
+        """Those of the block's rows that this pass saw, each with its place in a column."""
+        if isinstance(self.rows, range):
+            return [(row, row) for row in rows]
+        places = ((row, bisect_left(self.rows, row)) for row in rows)
+        return [(row, place) for row, place in places if place < len(self.rows) and self.rows[place] == row]
+
 
 class Cutter:
     """Cuts the blocks of files of one dialect, learning their layouts as it goes."""
@@ -113,11 +124,14 @@ class Cutter:
         dialect = reader.dialect
         has_operators = any(known.from_operator for known in dialect.formats)
         self._learns = dialect.mostly_json and not (dialect.wrapper or has_operators)
-        self._only_continue = lru_cache(256)(lambda data: reader.only_continue(reader.decode(data)))  # traces repeat
+        self._stand_apart = lru_cache(256)(self._can_stand_apart)  # traces repeat
         self._layouts: list[Layout] = []
         if not dialect.mostly_json and not dialect.wrapper:
             # The reader takes the first format that fits, so a later one is of use only after all before it.
-            for known in dialect.formats or reader.formats:
+            formats = dialect.formats or reader.formats
+            if not wanted and len(formats) == 1:
+                formats = (formats[0].head_only or formats[0],)
+            for known in formats:
                 if not (layout := text_layout(known, wanted)):
                     break
                 self._layouts.append(layout)
@@ -137,9 +151,12 @@ class Cutter:
         passes, unfit = self._passes(text if table.data.endswith(b"\n") else text + "\n", count)
         if 2 * len(unfit) > count:
             return None
-        table.plain.update(unfit if self._learns else self._unfit_text(table, unfit))
-        if self._wanted:
-            table.plain |= self._suspects(text.encode())
+        suspects = self._suspects(text.encode(), passes) if self._wanted else set()
+        table.plain |= suspects
+        if self._learns:
+            table.plain.update(unfit)
+        else:
+            self._set_aside_text(table, unfit, suspects)
         for one in passes:
             if len(one.unfit) < len(one.rows):
                 self._add_groups(one, table, may_mix and (one.layout.value is not None or not self._wanted.value))
@@ -173,19 +190,32 @@ class Cutter:
             self._layouts = [*(one.layout for one in useful), *pending][:_MOST_LAYOUTS]
         return passes, rows
 
-    def _unfit_text(self, table: Table, unfit: Sequence[int]) -> Iterator[int]:
-        """In text, unfit lines may belong to the event above them. A count can pass by those that surely do."""
+    def _set_aside_text(self, table: Table, unfit: Sequence[int], suspects: set[int]) -> None:
+        """In text, unfit lines may belong to the event above them."""
         for first, stop in _runs(unfit):
-            if first and not self._wanted:
-                data = b"".join(table.lines[first:stop])
-                if len(data) + len(table.lines[first - 1]) < _LONGEST_PASSED_BY and self._only_continue(data):
-                    continue
-            yield from range(max(first - 1, 0), stop)
+            data = b"".join(table.lines[first:stop])
+            is_short = first and len(data) + len(table.lines[first - 1]) < _LONGEST_BELOW
+            if is_short and suspects.isdisjoint(range(first - 1, stop)) and self._stand_apart(data):
+                table.below[first - 1] = data
+            else:
+                table.plain.update(range(max(first - 1, 0), stop))
 
-    def _suspects(self, data: bytes) -> set[int]:
+    def _can_stand_apart(self, data: bytes) -> bool:
+        """Whether these lines join the text event above them, and add the same to it whichever it is."""
+        text = self._reader.decode(data)
+        if not self._reader.only_continue(text):
+            return False
+        return not self._wanted or (
+            self._wanted == Wanted(shape=True) and "type" in traces.describe("\n" + text.rstrip())
+        )
+
+    def _suspects(self, data: bytes, passes: list[_Pass]) -> set[int]:
         data = without_whitespace_escapes(data) if self._learns else data
+        # A card, an account number or an IPv6 address elsewhere in a line cannot change a key with few digits.
+        keys = (key for one in passes for group in one.layout.keys for key in set(one.column(group)) if key)
+        numbers = self._wanted.shape or any(sum(map(str.isdigit, key)) > 5 for key in keys)
         rows, row, position = set(), 0, 0
-        for offset in self._masker.suspect_lines(data, 0, len(data)):
+        for offset in self._masker.suspect_lines(data, 0, len(data), numbers=numbers):
             row += data.count(b"\n", position, offset)
             rows.add(row)
             position = offset
@@ -208,7 +238,7 @@ class Cutter:
             is_mixed = type(key) is tuple and key[:1] == (_MIXED,)
             return Group((layout.regex.pattern, key), rows, times, values and pick(values), is_mixed)
 
-        places_by_key = _places_by_key(one, table.plain)
+        places_by_key = _places_by_key(one, table)
         if may_mix and len(places_by_key) > 0.9 * len(one.rows):
             levels = [one.column(group) for group in layout.level_keys]
             for key in [key for key, places in places_by_key.items() if len(places) == 1]:
@@ -233,18 +263,19 @@ class Cutter:
                 table.outside += filter(None, [group(key, outside) if outside else None])
 
 
-def _places_by_key(one: _Pass, plain: set[int]) -> dict[Any, list[int]]:
+def _places_by_key(one: _Pass, table: Table) -> dict[Any, list[int]]:
     layout = one.layout
     columns = [one.column(group) for group in layout.keys]
-    if layout.message:
-        columns.append(outlines([message or "" for message in one.column(layout.message)]))
+    messages = one.column(layout.message) if layout.message else []
+    if messages:
+        columns.append(outlines([message or "" for message in messages]))
     keys: list[Any] = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True)) or [()] * len(one.rows)
-    for place in one.unfit:
+    for row, place in one.places_of(table.below if messages else ()):
+        if messages[place] and traces.begins_trace(messages[place]):
+            table.plain.add(row)
+        keys[place] = keys[place], table.below[row]
+    for place in (*one.unfit, *(place for _, place in one.places_of(table.plain))):
         keys[place] = _LEFT_OUT
-    for row in plain:
-        place = row if isinstance(one.rows, range) else bisect_left(one.rows, row)
-        if place < len(keys) and one.rows[place] == row:
-            keys[place] = _LEFT_OUT
     places_by_key: dict[Any, list[int]] = defaultdict(list)
     deque(map(list.append, map(places_by_key.__getitem__, keys), range(len(keys))), maxlen=0)  # a loop, run in C
     places_by_key.pop(_LEFT_OUT, None)

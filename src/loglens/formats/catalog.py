@@ -5,7 +5,7 @@ The first entry that matches a line wins, so narrow formats come before wide one
 """
 
 from loglens.formats.levels import ANY_CASE, SET_OFF, UPPER_CASE, WORD_END
-from loglens.formats.lines import LineFormat
+from loglens.formats.lines import HEAD_END, LineFormat
 from loglens.formats.pairs import KEY, QUOTED, SINGLE_QUOTED
 from loglens.formats.pieces import BRACKETED, INNER_LEVEL, MESSAGE, NAME, time_group
 from loglens.model import DEBUG, INFO, WARNING
@@ -206,7 +206,7 @@ FORMATS = (
     ),
     LineFormat(
         "spring-boot",
-        rf"{_ISO} ++{_LEVEL} (?:\[(?P<trace>[^\]\n]{{0,200}}+)\] )?(?P<pid>\d++) --- "
+        rf"{_ISO} ++{_LEVEL}{HEAD_END} (?:\[(?P<trace>[^\]\n]{{0,200}}+)\] )?(?P<pid>\d++) --- "
         r"(?:\[(?P<application>[^\]\n]{0,200}+)\] (?=\[))?"
         rf"{_THREAD} (?:\[[^\]\n]{{0,200}}+\] )?(?P<logger>{_WORD}) ++: ?{MESSAGE}",
         samples={
@@ -220,12 +220,12 @@ FORMATS = (
     ),
     LineFormat(
         "log4j",
-        rf"{_ISO} ++{_LEVEL} ++{_THREAD} {_LOGGER} *+[:-] {MESSAGE}",
+        rf"{_ISO} ++{_LEVEL}{HEAD_END} ++{_THREAD} {_LOGGER} *+[:-] {MESSAGE}",
         samples={"2026-09-01 12:00:00,000 WARN  [pool 1] mill.Wheel - slow": (_NOON, "warning", "mill.Wheel", "slow")},
     ),
     LineFormat(
         "logback",
-        rf"{time_group('iso', 'no date')} {_THREAD} {_LEVEL} ++{_LOGGER} ++--? {MESSAGE}",
+        rf"{time_group('iso', 'no date')} {_THREAD} {_LEVEL}{HEAD_END} ++{_LOGGER} ++--? {MESSAGE}",
         samples={
             "2026-09-01 12:00:00.000 [main] INFO  mill.Wheel - ERROR is a word": (
                 _NOON,
@@ -247,7 +247,7 @@ FORMATS = (
     ),
     LineFormat(
         "loguru",
-        rf"{_ISO} \| (?P<level>[A-Z]++) *+\| "
+        rf"{_ISO} \| (?P<level>[A-Z]++) *+\|{HEAD_END} "
         rf"(?P<logger>[^ :\n]++):(?P<function>[^ :\n]++):(?P<line>\d++) - {MESSAGE}",
         samples={"2026-09-01 12:00:00.000 | SUCCESS  | mill:grind:7 - done": (_NOON, "info", "mill", "done")},
     ),

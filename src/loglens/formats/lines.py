@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from textwrap import dedent
 from typing import Any
@@ -15,6 +15,8 @@ from loglens.formats.pairs import fields_in, typed
 from loglens.masking import Masker
 from loglens.model import UNKNOWN, Event
 
+# In a pattern: a line that fits this far begins an event of this time and level, whatever follows.
+HEAD_END = "(?#head)"
 _LEVEL_GROUPS = ("level", "rank", "stray_level")
 _NOT_FIELDS = ("time", *_LEVEL_GROUPS)
 LEVEL_BELOW = re.compile(r"\n([A-Z]{4,7}+): ")
@@ -61,6 +63,11 @@ class LineFormat:
         """The groups that hold text to show, by the name that it is shown under."""
         names = dict(self.field_names)
         return {names.get(group, group): group for group in self.groups if group not in _NOT_FIELDS}
+
+    @cached_property
+    def head_only(self) -> "LineFormat | None":
+        head, found, _ = self.pattern.partition(HEAD_END)
+        return replace(self, pattern=f"{head} *+(?P<message>.*+)") if found else None
 
     @cached_property
     def _scale(self) -> levels.Scale:

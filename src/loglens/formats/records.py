@@ -68,7 +68,8 @@ class Splitter:
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
         fallbacks = [catalog.ANY_TIME] if dialect.absorbs else [catalog.ANY_TIME, catalog.LEVEL_FIRST]
-        self.formats = tuple(dict.fromkeys([*dialect.formats, *fallbacks]))
+        heads = [known.head_only for known in dialect.formats if known.head_only]
+        self.formats = tuple(dict.fromkeys([*dialect.formats, *heads, *fallbacks]))
         self._operators = [known for known in dialect.formats if known.from_operator]
         self._has_directives = any(known.name == "w3c" for known in dialect.formats)
 

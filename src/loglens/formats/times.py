@@ -80,6 +80,7 @@ _USUAL = {
 DATE_ORDERS = {"mdy": "month/day/year", "dmy": "day/month/year", "ymd": "year/month/day"}
 _EPOCH = re.compile(SHAPES["epoch"], re.ASCII)
 _FIXED_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:([.,])(\d{1,9}))?([ A-Z\d:+-]{0,10})", re.ASCII)
+_TO_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _LONGEST = 80
 _LATEST = 7_258_118_400 * SECOND  # the year 2200
 
@@ -212,9 +213,7 @@ class Clock:
 
         `uniform` says that all the stamps match one `skeleton`.
         """
-        if not uniform and len(stamps) > 8 and (shared := skeleton(stamps[0])):
-            uniform = bool(re.fullmatch(f"(?>(?:{shared}\n)*)", "\n".join(stamps) + "\n", re.ASCII))
-        if uniform:
+        if uniform or (len(stamps) > 8 and _are_uniform(stamps)):
             ordered = sorted(stamps)
             if not _looks_iso(ordered[0]):
                 return _LazyTimes(ordered, self.read)  # every number that fits the skeleton is a time
@@ -264,6 +263,19 @@ class _LazyTimes(Sequence[int]):
 
     def __getitem__(self, index: Any) -> Any:
         return self._read(self._stamps[index])
+
+
+def _are_uniform(stamps: Sequence[str]) -> bool:
+    """Whether all fit the first one's ISO skeleton, judged a column of characters at a time."""
+    first, count = stamps[0], len(stamps)
+    if not (found := _FIXED_ISO.fullmatch(first)):
+        return False
+    joined, width = "\n".join(stamps).encode() + b"\n", len(first) + 1
+    if joined.translate(_TO_ZEROS) != joined[:width].translate(_TO_ZEROS) * count:
+        return False
+    is_on_the_clock = not (joined[14::width] + joined[17::width]).translate(None, b"012345")
+    zone = (place for place in range(found.start(4), len(first)) if first[place].isdigit())
+    return is_on_the_clock and all(joined[place::width].count(joined[place]) == count for place in zone)
 
 
 def _digits_of_fraction(stamp: str) -> int:

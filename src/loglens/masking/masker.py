@@ -73,11 +73,14 @@ class Masker:
         """The sorted ranges of a raw buffer in which lines of a private key may lie."""
         return key_ranges(data, 0, len(data)) if self.policy.enabled else []
 
-    def suspect_lines(self, data: bytes, start: int, end: int) -> list[int]:
-        """Sorted offsets into every raw line that might hide more than plain IPv4 and email addresses."""
+    def suspect_lines(self, data: bytes, start: int, end: int, *, numbers: bool = True) -> list[int]:
+        """Sorted offsets into every raw line that might hide more than plain IPv4 and email addresses.
+
+        Without `numbers`, those known by their shape alone, and IPv6 addresses, are not looked for: that is most of the cost.
+        """
         from loglens.masking.suspects import suspect_lines
 
-        return suspect_lines(data, start, end, self._operator_rules) if self.policy.enabled else []
+        return suspect_lines(data, start, end, self._operator_rules, numbers) if self.policy.enabled else []
 
     def render(self, text: str, counts: Counter[str] | None = None) -> str:
         """`text` with markers for marks. Real matches are added to `counts`."""

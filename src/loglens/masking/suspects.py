@@ -7,17 +7,24 @@ from loglens.masking.engines import BlockScanner
 from loglens.masking.finder import DETECTORS
 from loglens.masking.key_ranges import KEY_REACH, key_ranges
 from loglens.masking.operator_rules import OperatorRule
-from loglens.masking.rules import addresses
+from loglens.masking.rules import addresses, numbers
 
 
 @cache
-def _scanner() -> BlockScanner:
-    plain = {hint for rule in addresses.RULES if rule.category != "ipv6" for hint in rule.hints}
-    return BlockScanner(sorted({hint for detector in DETECTORS for hint in detector.hints} - plain))
+def _scanner(with_numbers: bool) -> BlockScanner:
+    spared = (
+        [rule for rule in addresses.RULES if rule.category != "ipv6"]
+        if with_numbers
+        else [*addresses.RULES, *numbers.RULES]
+    )
+    hints = {hint for detector in DETECTORS for hint in detector.hints}
+    return BlockScanner(sorted(hints.difference(*(rule.hints for rule in spared))))
 
 
-def suspect_lines(data: bytes, start: int, end: int, operator_rules: Sequence[OperatorRule]) -> list[int]:
-    offsets = {match_end - 1 for match_end in _scanner().match_ends(data, start, end)}
+def suspect_lines(
+    data: bytes, start: int, end: int, operator_rules: Sequence[OperatorRule], with_numbers: bool
+) -> list[int]:
+    offsets = {match_end - 1 for match_end in _scanner(with_numbers).match_ends(data, start, end)}
     spans = key_ranges(data, max(0, start - KEY_REACH), min(len(data), end + KEY_REACH))
     for rule in operator_rules:
         spans += rule.suspect_spans(data, start, end)
