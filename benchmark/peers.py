@@ -14,9 +14,9 @@ from typing import Any
 import duckdb
 from drain3 import TemplateMiner
 from drain3.template_miner_config import TemplateMinerConfig
+from harness import Server
 
 from benchmark.corpus import NEEDLE, Corpus
-from harness import Server
 
 _DRAIN_BYTES = 8 << 20
 

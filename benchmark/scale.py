@@ -9,9 +9,10 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
+from harness import COMMAND, Server, record, write
+
 from benchmark.corpus import NEEDLE, Corpus, write_corpus
 from benchmark.peers import timed
-from harness import COMMAND, Server, record, write
 
 _GIB = 1 << 30
 _BARE_SERVER = """
@@ -130,9 +131,8 @@ def ceiling(folder: Path) -> None:
             print(f"| {tool} {', '.join(arguments)} | {seconds:.3g} | {result['complete']} |", flush=True)
         seconds, pages = timed(lambda: list(server.pages("aggregate_logs")))
     verdict = "the exact total" if pages[-1]["levels"] == corpus.levels else "A WRONG TOTAL"
-    print(
-        f"\nResuming reached {verdict}, {pages[-1]['total']:,}, in {len(pages)} calls and {seconds:.0f} s. Peak: {memory[0]} MiB."
-    )
+    print(f"\nResuming reached {verdict}, {pages[-1]['total']:,}, in {len(pages)} calls and {seconds:.0f} s.")
+    print(f"Peak memory: {memory[0]} MiB.")
     corpus.path.unlink()
 
 
@@ -160,6 +160,5 @@ def launch(folder: Path, rounds: int) -> None:
     commands = [*COMMAND, str(folder)], [sys.executable, "-c", _BARE_SERVER]
     pairs = [tuple(map(seconds_to_tools, commands)) for _ in range(5 * rounds + 1)][1:]  # the first fills the caches
     ours, bare = map(median, zip(*pairs, strict=True))
-    print(
-        f"\nLaunch to tools/list: {ours:.2f} s, a bare SDK server {bare:.2f} s: {median(a / b for a, b in pairs):.2f} times."
-    )
+    ratio = median(ours / bare for ours, bare in pairs)
+    print(f"\nLaunch to tools/list: {ours:.2f} s, a bare SDK server {bare:.2f} s: {ratio:.2f} times.")

@@ -19,9 +19,7 @@ SHIV = "shiv==1.0.8"
 def main() -> None:
     write_lock(BUILD_TOOLS, _resolve([SHIV], TARGETS["linux-x86_64"], PYTHONS[0], "--no-deps"))
     for target in TARGETS.values():
-        wheels = {
-            wheel for python in target.pythons for wheel in _resolve(declared_dependencies(), target, python)
-        }
+        wheels = {wheel for python in target.pythons for wheel in _resolve(declared_dependencies(), target, python)}
         if len({(wheel.project, wheel.version) for wheel in wheels}) > len({w.project for w in wheels}):
             sys.exit(f"The Pythons of {target.name} need different versions of a package; cap that package.")
         write_lock(target.name, wheels)

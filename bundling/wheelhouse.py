@@ -37,9 +37,7 @@ def _download(wheelhouse: Path, wheels: Sequence[Wheel], python: str) -> None:
     # Through a scratch folder, so that an interrupted download leaves no half wheel under its real name.
     with TemporaryDirectory(dir=wheelhouse) as scratch:
         requirements = Path(scratch, "requirements.txt")
-        requirements.write_text(
-            "".join(f"{w.project}=={w.version} --hash=sha256:{w.sha256}\n" for w in wheels)
-        )
+        requirements.write_text("".join(f"{w.project}=={w.version} --hash=sha256:{w.sha256}\n" for w in wheels))
         command = [_python_with_pip(), "-m", "pip", "download", "--quiet", "--disable-pip-version-check"]
         command += ["--no-deps", "--require-hashes", "--only-binary=:all:", "--implementation=cp"]
         command += [f"--python-version={python}", f"--abi=cp{python.replace('.', '')}"]

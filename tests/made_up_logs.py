@@ -113,7 +113,8 @@ def _line(dice, style, when, level, message):
         return f'192.0.2.{dice.choice([7, 77])} - - [{when:%d/Apr/%Y:%H:%M:%S} +0000] "GET {path} HTTP/1.1" {status} 9'
     if style == "syslog":
         return f"Apr {when.day:2} {when:%H:%M:%S} shop kiln[7]: {'error: ' * (level == 'error')}{message}"
-    line = f"{when:%Y-%m-%d %H:%M:%S},{when.microsecond // 1000:03} {level.upper()} [main] shop.Kiln - {message} took={fields['took']}"
+    line = f"{when:%Y-%m-%d %H:%M:%S},{when.microsecond // 1000:03} {level.upper()} [main] shop.Kiln - {message}"
+    line += f" took={fields['took']}"
     if level == "error" and dice.random() < 0.5:
         line += "\n" + dice.choice(
             [_STACK, _STACK, _STACK.replace("7", "8"), _STACK.partition("\n")[2], f"{_STACK} {_secret(dice)}"]

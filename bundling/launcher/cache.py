@@ -22,9 +22,7 @@ def unpacked(archive: str, build_id: str) -> str:
         os.makedirs(cache, mode=0o700, exist_ok=True)
         _require_private(cache)
         if sys.platform == "linux" and os.statvfs(cache).f_flag & os.ST_NOEXEC:
-            raise CannotUnpack(
-                f"{cache} is mounted noexec; set SHIV_ROOT to a folder that can hold programs."
-            )
+            raise CannotUnpack(f"{cache} is mounted noexec; set SHIV_ROOT to a folder that can hold programs.")
         if not os.path.isdir(folder):
             _unpack(archive, folder)
     except OSError as error:

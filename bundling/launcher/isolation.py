@@ -14,9 +14,7 @@ def keep_only_standard_library() -> None:
         entry for entry in sys.path if entry in folders or os.path.basename(entry) in ("lib-dynload", "DLLs")
     ]
     sys.meta_path[:] = [
-        finder
-        for finder in sys.meta_path
-        if getattr(finder, "__module__", "").startswith("_frozen_importlib")
+        finder for finder in sys.meta_path if getattr(finder, "__module__", "").startswith("_frozen_importlib")
     ]
     kept = sys.stdlib_module_names | {"__main__", __package__}
     for name in list(sys.modules):

@@ -6,8 +6,8 @@ import subprocess
 import sys
 
 import pytest
-
 from harness import COMMAND, environment, record, run_command, stamp, write
+
 from loglens import __version__
 from loglens.cli.main import COMMANDS
 

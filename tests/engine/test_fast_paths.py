@@ -4,12 +4,12 @@ import gzip
 import os
 
 import pytest
-
 from harness import START, WIDE, stamp
+from made_up_logs import ADDRESS, NEEDLE, STYLES, made_up_log
+
 from loglens.engine import pager, sweep
 from loglens.engine.scan import Scanner
 from loglens.masking import Policy
-from made_up_logs import ADDRESS, NEEDLE, STYLES, made_up_log
 
 SEEDS = range(int(os.environ.get("SEEDS", "1")))
 WINDOW = {"since": stamp(1000), "until": stamp(3000.5)}

@@ -1,8 +1,8 @@
 import random
 
 import pytest
-
 from harness import WIDE, record, stamp, write
+
 from loglens import limits
 
 

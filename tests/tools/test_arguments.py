@@ -1,6 +1,6 @@
 import pytest
-
 from harness import messages, record, write
+
 from loglens.tools import TOOLS
 
 

@@ -2,7 +2,6 @@ import random
 from datetime import datetime
 
 import pytest
-
 from harness import START, record, stamp, write
 
 HOUR = 3600

@@ -3,8 +3,8 @@ import json
 import string
 
 import pytest
-
 from harness import WIDE, messages, record, stamp, write
+
 from loglens import limits
 
 NAMES = ["ann", "bo", "cy", "di", "eve", "flo"]

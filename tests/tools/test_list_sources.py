@@ -2,8 +2,8 @@ import gzip
 import os
 
 import pytest
-
 from harness import record, stamp, write
+
 from loglens.sources.catalog import family_name
 
 

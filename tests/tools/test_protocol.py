@@ -6,9 +6,9 @@ import sys
 
 import anyio
 import pytest
+from harness import COMMAND, record, write
 from mcp import Client, StdioServerParameters
 
-from harness import COMMAND, record, write
 from loglens import __version__
 from loglens.tools import TOOLS
 

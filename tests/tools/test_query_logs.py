@@ -3,7 +3,6 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
-
 from harness import messages, record, stamp, write
 
 

@@ -84,5 +84,6 @@ async def _investigate(folder: str) -> None:
         )
         await ask("Who is guessing ssh passwords?", "aggregate_logs", text="Failed password", group_by=["@ip"])
         screen.print(
-            "\nThe password, the emails and the addresses never left the server. To try your own logs: loglens config CLIENT ROOT"
+            "\nThe password, the emails and the addresses never left the server.\n"
+            "To connect an agent to your own logs, run the config command: see --help."
         )

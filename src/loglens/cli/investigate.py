@@ -137,7 +137,8 @@ class _Terminal:
 
     def show(self, tool: str, pages: Iterator[Result], *, as_json: bool) -> None:
         """Events are written as they come, since there may be more than memory holds."""
-        screen, whole = render.console(), {}
+        screen = render.console()
+        whole: Result = {}
         is_streamed, separator = tool == "query_logs", ""
         for page in pages:
             if is_streamed and as_json:

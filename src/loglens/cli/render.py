@@ -59,7 +59,7 @@ def _time(time: str | None) -> str:
     return time[:19].replace("T", " ") if time else "-"
 
 
-def _table(screen: Console, headings: Sequence[str], rows: Iterable[Sequence[Text | str]]) -> None:
+def _table(screen: Console, headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """A heading that begins with > is aligned right, and one with ~ is the text that gives way on a narrow screen."""
     table = Table(box=None, header_style="bold", pad_edge=False)
     for heading in headings:

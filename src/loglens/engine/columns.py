@@ -227,23 +227,22 @@ class Cutter:
         values = one.column(layout.value) if layout.value else None
 
         def group(key: Any, places: list[int]) -> Group | None:
-            pick = itemgetter(*places) if len(places) > 1 else lambda column: (column[places[0]],)
-            own = pick(stamps) if stamps else ()
+            own = _pick(stamps, places) if stamps else ()
             if not layout.uniform and None in own:
                 return None
             times = clock.in_order(own, uniform=layout.uniform) if own else ()
-            rows = places if isinstance(one.rows, range) else pick(one.rows)
+            rows = places if isinstance(one.rows, range) else _pick(one.rows, places)
             if times is None:
                 return None
-            is_mixed = type(key) is tuple and key[:1] == (_MIXED,)
-            return Group((layout.regex.pattern, key), rows, times, values and pick(values), is_mixed)
+            is_mixed = key[0] is _MIXED
+            return Group((layout.regex.pattern, key), rows, times, values and _pick(values, places), is_mixed)
 
         places_by_key = _places_by_key(one, table)
         if may_mix and len(places_by_key) > 0.9 * len(one.rows):
             levels = [one.column(group) for group in layout.level_keys]
             for key in [key for key, places in places_by_key.items() if len(places) == 1]:
                 (place,) = places_by_key.pop(key)
-                places_by_key[_MIXED, *(column[place] for column in levels)].append(place)
+                places_by_key.setdefault((_MIXED, *(column[place] for column in levels)), []).append(place)
         for key, places in places_by_key.items():
             whole = group(key, places)
             ends = (whole.times[0], whole.times[-1]) if whole and whole.times and filters.has_window else (None, None)
@@ -269,17 +268,38 @@ def _places_by_key(one: _Pass, table: Table) -> dict[Any, list[int]]:
     messages = one.column(layout.message) if layout.message else []
     if messages:
         columns.append(outlines([message or "" for message in messages]))
-    keys: list[Any] = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True)) or [()] * len(one.rows)
+    if not columns:
+        columns.append([None] * len(one.rows))
+    last = columns[-1]
     for row, place in one.places_of(table.below if messages else ()):
         if messages[place] and traces.begins_trace(messages[place]):
             table.plain.add(row)
-        keys[place] = keys[place], table.below[row]
+        last[place] = last[place], table.below[row]
     for place in (*one.unfit, *(place for _, place in one.places_of(table.plain))):
-        keys[place] = _LEFT_OUT
+        last[place] = _LEFT_OUT
+    # A column at a time, which is quicker than making a tuple for each line.
+    by_last = _sorted_into(last, range(len(last)))
+    by_last.pop(_LEFT_OUT, None)
+    groups = {(key,): places for key, places in by_last.items()}
+    for column in columns[:-1]:
+        groups = {
+            (*key, value): some
+            for key, places in groups.items()
+            for value, some in _sorted_into(_pick(column, places), places).items()
+        }
+    return groups
+
+
+def _sorted_into(keys: Sequence[Any], places: Sequence[int]) -> dict[Any, list[int]]:
+    if keys[0] == keys[-1] and keys.count(keys[0]) == len(keys):
+        return {keys[0]: list(places)}
     places_by_key: dict[Any, list[int]] = defaultdict(list)
-    deque(map(list.append, map(places_by_key.__getitem__, keys), range(len(keys))), maxlen=0)  # a loop, run in C
-    places_by_key.pop(_LEFT_OUT, None)
+    deque(map(list.append, map(places_by_key.__getitem__, keys), places), maxlen=0)  # a loop, run in C
     return places_by_key
+
+
+def _pick(column: Sequence[Any], places: list[int]) -> Sequence[Any]:
+    return itemgetter(*places)(column) if len(places) > 1 else (column[places[0]],)
 
 
 def _places_of(found: list[str], column: list[str | None]) -> list[int]:

@@ -8,7 +8,7 @@ _MOST_WAITING = 4096
 
 
 class Sketch:
-    """Count, least, greatest and mean are exact. Percentiles come from values rounded to three digits: 0.5% at worst."""
+    """Count, least, greatest and mean are exact. Percentiles are of values rounded to 3 digits: 0.5% at worst."""
 
     __slots__ = ("_count", "_greatest", "_least", "_rounded", "_sum", "_waiting")
 

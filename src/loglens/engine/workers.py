@@ -122,6 +122,7 @@ def serve() -> None:
         finally:
             os._exit(0)
 
+    bytes(16 * limits.MIB)  # once glibc has freed this much, it stops returning each block's memory to the system
     gc.freeze()
     gc.set_threshold(50_000)  # a scan makes many short-lived containers, and hardly any cycles
     threading.Thread(target=listen, daemon=True).start()

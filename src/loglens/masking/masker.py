@@ -76,7 +76,7 @@ class Masker:
     def suspect_lines(self, data: bytes, start: int, end: int, *, numbers: bool = True) -> list[int]:
         """Sorted offsets into every raw line that might hide more than plain IPv4 and email addresses.
 
-        Without `numbers`, those known by their shape alone, and IPv6 addresses, are not looked for: that is most of the cost.
+        Without `numbers`, cards, account numbers and IPv6 addresses are not looked for, which saves most of the cost.
         """
         from loglens.masking.suspects import suspect_lines
 

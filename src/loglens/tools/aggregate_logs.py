@@ -129,24 +129,27 @@ def _explain(call: Call, study: Study, tally: Tally, head: dict[str, Any], answe
     ]
     if absent:
         notices.explain_names(call, selection, answer, "group_by", absent)
-    if tally.value and not (head["stats"]["count"] or tally.not_numeric):
-        if not notices.explain_names(call, selection, answer, "value", [tally.value]):
-            said.append("No matching event has the value field.")
+    lacks_value = not (head["stats"]["count"] or tally.not_numeric) if tally.value else False
+    if lacks_value and not notices.explain_names(call, selection, answer, "value", [tally.value or ""]):
+        said.append("No matching event has the value field.")
 
 
 TOOL = Tool(
     "aggregate_logs",
-    "Count events exactly: totals by level, top groups, a histogram, percentiles. For \"how many?\", \"who or which "
-    "most?\" (group_by @ip ranks addresses by pseudonym) and \"how slow?\".",
+    'Count events exactly: totals by level, top groups, a histogram, percentiles. For "how many?", "who or which '
+    'most?" (group_by @ip ranks addresses by pseudonym) and "how slow?".',
     (
         *FILTERS,
         Argument(
-            "group_by", "array", "Up to 3 of: a field, level, logger, source, exception.type, @ip, @email, a named group of regex.",
-            most=limits.GROUP_BY, splits=True,
+            "group_by",
+            "array",
+            "Up to 3 of: a field, level, logger, source, exception.type, @ip, @email, a named group of regex.",
+            most=limits.GROUP_BY,
+            splits=True,
         ),
         Argument("interval", "string", "Histogram bucket: auto, 30s, 5m, 1h."),
         Argument("value", "string", "Numeric field for min, max, mean, p50, p95, p99."),
         *paging(_GROUPS),
     ),
     run,
-)  # fmt: skip
+)

@@ -171,8 +171,8 @@ def _at_onset(call: Call, study: Study) -> _Comparison:
         return nothing
     if (rise := onset.find_rise(census, census.patterns())) is None:
         nothing.notices.append(
-            "No onset was found: no pattern shows a lasting rise, so the log looks steady, or was in trouble from its start. "
-            "find_patterns with min_level=warning shows what trouble there is."
+            "No onset was found: no pattern shows a lasting rise, so the log looks steady, or was in trouble from "
+            "its start. find_patterns with min_level=warning shows what trouble there is."
         )
         return nothing
     low, high = onset.surroundings(census, rise)

@@ -5,7 +5,7 @@ from loglens.engine.context import Surroundings, surroundings
 from loglens.errors import Refusal
 from loglens.formats.reader import reader_for
 from loglens.reply import Answer, Row
-from loglens.rows import content_of, shown_content
+from loglens.rows import Clipper, content_of, shown_content
 from loglens.sources.catalog import Source
 from loglens.sources.snapshots import Changed, reading
 from loglens.sources.streams import Interrupted
@@ -68,8 +68,14 @@ def _answer(call: Call, id: str, source: Source, offset: int) -> Answer:
 def _rows(call: Call, source: Source, found: Surroundings) -> list[Row]:
     """The target, then its neighbours from the nearest outwards, since the last are the first to be cut."""
     target = found.target
-    content = content_of(target) | {"raw": found.raw}
-    rows = [Row("logs", event_body(call.ids, source, target.offset, target.time, target.level, content, False))]
+    # No string can be longer than the result, and the reply need not mask again what it would cut.
+    clipper = Clipper(limits.RESULT_BYTES)
+    content = clipper.clip(content_of(target) | {"raw": found.raw}, call.arguments["max_bytes"])
+    rows = [
+        Row(
+            "logs", event_body(call.ids, source, target.offset, target.time, target.level, content, clipper.has_clipped)
+        )
+    ]
     neighbours = [*((-nth, event) for nth, event in enumerate(found.before, 1)), *enumerate(found.after, 1)]
     for position, event in sorted(neighbours, key=lambda neighbour: abs(neighbour[0])):
         content, is_clipped, _ = shown_content(event)

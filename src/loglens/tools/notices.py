@@ -126,4 +126,5 @@ def _outside_the_data(filters: Filters, findings: Findings) -> str | None:
     if not spans or any(filters.overlaps(first, 1 << 62 if last is None else last) for first, last in spans):
         return None
     first, last = min(first for first, _ in spans), max(last or first for first, last in spans)
-    return f"No event matched: the time range is outside the data, which runs from about {iso_time(first)} to {iso_time(last)}."
+    span = f"{iso_time(first)} to {iso_time(last)}"
+    return f"No event matched: the time range is outside the data, which runs from about {span}."

@@ -79,8 +79,8 @@ def select(call: Call, sources_argument: str = "sources") -> Selection:
     notices = [] if arguments[sources_argument] else _unreadable(listing)
     if _would_be_masked(call, filters):
         notices.append(
-            "A search term looks like a secret or an address. Filters see masked text, so it cannot match a masked value; "
-            "only a whole IP or email address in text, exclude or where can."
+            "A search term looks like a secret or an address. Filters see masked text, so it cannot match a "
+            "masked value; only a whole IP or email address in text, exclude or where can."
         )
     return Selection(Job(settings, call.masker.policy, filters), sources, notices, len(listing.sources) > 1)
 
@@ -127,7 +127,7 @@ def _chosen(listing: Listing, argument: str, ids: tuple[str, ...]) -> list[Sourc
     wanted = set(ids)
     if wanted - {id for source in listing.sources for id in (source.id, source.family)}:
         raise Refusal(
-            f"An id in {argument} names no file: it is not an id, its file is gone, or it is from before the server restarted",
+            f"An id in {argument} names no file: its file is gone, or it is not an id from since the server restarted",
             "take ids from a new list_sources result",
         )
     return [source for source in listing.sources if source.id in wanted or source.family in wanted]
