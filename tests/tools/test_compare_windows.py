@@ -121,3 +121,49 @@ def test_a_good_run_against_a_bad_one(dispatch, root):
     logs = dispatch(root)
     result = logs.call("compare_windows", baseline_sources=[logs.sources()["good.txt"]["id"]])
     assert (names(result["new"]), names(result["gone"]), result["changed"]) == (["missing symbol"], ["linked"], [])
+
+
+def every(seconds, start, stop, message, level):
+    return [(start + nth * seconds, message, level) for nth in range(int((stop - start) / seconds))]
+
+
+CALM = every(20, 0, HOUR, "served", "info")
+REFUSED = every(20, 2401, HOUR, "db refused", "error")
+
+
+@pytest.mark.parametrize(
+    ("streams", "arguments", "expected"),
+    [
+        ([REFUSED], {"min_level": "error"}, 2401),
+        ([REFUSED], {"text": "refused"}, 2401),
+        ([REFUSED, every(10, 3000, HOUR, "queue is full", "error")], {"min_level": "error"}, 2401),
+        ([REFUSED, every(30, 1800, 2390, "db is slow", "warning")], {}, 1800),
+        ([REFUSED, [(-30 * 24 * HOUR, "served", "info")]], {}, 2401),
+        ([every(0.1, start, start + 1, "batch failed", "error") for start in range(1800, HOUR, 300)], {}, 1800),
+        ([every(0.2, 3596, HOUR, "out of memory", "error")], {}, 3596),
+    ],
+    ids=["filtered by level", "filtered by text", "worsening", "warnings give way", "one old line", "batches", "crash"],
+)
+def test_onsets_in_small_logs(compare, streams, arguments, expected):
+    assert onset(compare(CALM, *streams, **arguments)) == pytest.approx(expected, abs=5)
+
+
+@pytest.mark.parametrize(("count", "words"), [(5, "looks steady"), (60, "a brief burst of new trouble begins near")])
+def test_a_blip_is_no_onset(compare, count, words):
+    result = compare(CALM, every(12 / count, 1000, 1012, "retrying", "warning"))
+    assert "at" not in result
+    assert words in result["notices"][0]
+
+
+def test_an_onset_where_a_file_begins_is_said_to_be_there(compare, root):
+    write(root / "db.jsonl", [record(*event) for event in every(10, 1800, HOUR, "vacuum is late", "warning")])
+    assert "start of that file" in compare(CALM)["notices"][0]
+
+
+def test_the_gap_between_two_files_does_not_lower_a_rate(compare, root):
+    write(root / "old.jsonl", [record(-7 * 24 * HOUR, "served")])
+    assert compare(CALM, at=stamp(1800))["changed"] == []
+
+
+def test_a_moment_outside_the_data_is_said_to_be(compare):
+    assert any("outside the data" in notice for notice in compare(CALM, at=stamp(9 * HOUR), window="15m")["notices"])

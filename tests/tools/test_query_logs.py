@@ -177,6 +177,8 @@ def test_an_empty_file_and_a_half_written_line_do_no_harm(dispatch, root):
         ({"since": "2031-01-01"}, "outside the data, which runs from about 2026-04-06T08:00:00.000Z"),
         ({"where": ["staus=500"]}, "unknown field"),
         ({"text": "absent"}, "No event matched"),
+        ({"text": "192.0.2."}, "Addresses are masked"),
+        ({"regex": r"from \d+\.\d+\.\d+"}, "Addresses are masked"),
         ({"text": "Bearer " + "abc123" * 4}, "looks like a secret"),
     ],
 )

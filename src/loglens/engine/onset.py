@@ -17,6 +17,8 @@ from loglens.model import UNKNOWN, WARNING
 _MOST_SERIES = 200
 _LEAST_EVENTS = 4
 _LEAST_BUCKETS = 3  # a single burst is not a lasting change
+_EVENTS_IN_A_BURST = 10
+_SHARE_THAT_LASTS = 0.02  # of the log's time, for a rise that was over before the log was
 _LEAST_RATIO = 2.0
 _ODDS_FOR_NEW = 4.0  # natural logs of the odds against chance, for one series
 _ODDS_FOR_MORE = 9.0
@@ -53,20 +55,27 @@ class _Series:
     def score(self, start: int, stop: int) -> float:
         before, during = self._own[start], self._own[stop] - self._own[start]
         score = _rate_change(before, self._time[start], during, self._time[stop] - self._time[start])
-        if self._has_peers and score:
+        if self._has_peers and score and self._all[start]:
             all_before, all_during = self._all[start], self._all[stop] - self._all[start]
             by_share = _rate_change(before, all_before, during, all_during, least_ratio=1.2)
             calm = _rate_change(all_during - during, all_during, all_before - before, all_before, least_ratio=1)
             score = min(score, by_share + calm) if by_share else 0
         return score
 
-    def lasting_rise(self, stop: int, odds: float) -> tuple[float, int] | None:
+    def lasting_rise(self, stop: int, odds: float, *, is_leading: bool = False) -> tuple[float, int] | None:
         score, start = self.best_start(stop)
         during = self.counts[start:stop]
         if not score or sum(during) < _LEAST_EVENTS or sum(map(bool, during)) < _LEAST_BUCKETS:
             return None
+        busy = [bucket for bucket in range(start, len(self.counts)) if self.counts[bucket]]
+        end, brief = min(stop, busy[-1] + 1), _SHARE_THAT_LASTS * len(self.counts)
+        if not is_leading and end - start < brief < len(self.counts) - end:
+            return None
         # Events that come in clumps, as from a job run on a timer, are fewer witnesses than their number.
         clumping = max(1.0, _clumping(self.counts[:start]), _clumping(self.counts[start:]))
+        longest_gap = max(after - before for before, after in pairwise([*busy, len(self.counts)]))
+        if not self._own[start] and self._time[start] >= 3 * longest_gap:  # too long a silence to be one more gap
+            clumping = 1
         needed = odds + (_ODDS_FOR_MORE if self._own[start] > 1 else _ODDS_FOR_NEW + 2 * self._own[start])
         return (score / clumping, start) if score / clumping >= needed else None
 
@@ -118,9 +127,13 @@ def _span(census: Census) -> range:
     return range(0) if first is None or last is None else range(first // census.width, last // census.width + 1)
 
 
-def find_rise(census: Census, patterns: list[Pattern]) -> Rise | None:
-    """Warnings and errors are asked first. Only if none of them rose does a change in calmer events count."""
-    span = _span(census)
+def find_rise(census: Census, patterns: list[Pattern], since: int) -> Rise | None:
+    """Warnings and errors are asked first. Only if none of them rose does a change in calmer events count.
+
+    `since` is when the files begin. The quiet before the first event that passed the filters is one long bucket.
+    """
+    span = range(_span(census).start - 1, _span(census).stop)
+    lengths = [max(span.start + 1 - since / census.width, 0), *[1] * (len(span) - 1)]
     everything = _counts(census, None, span)
     totals = [(census.total_of(pattern.members), frozenset(pattern.members)) for pattern in patterns]
     totals.sort(key=lambda item: -item[0].count)
@@ -131,7 +144,7 @@ def find_rise(census: Census, patterns: list[Pattern]) -> Rise | None:
     for candidates, is_trouble in ((together + trouble[:_MOST_SERIES], True), (calm[:_MOST_SERIES], False)):
         rises = []
         for shapes in candidates:
-            series = _Series(_counts(census, shapes, span), everything, [1] * len(span), is_trouble)
+            series = _Series(_counts(census, shapes, span), everything, lengths, is_trouble)
             stops = {len(span), series.end_of_burst()} if is_trouble or not has_levels else {len(span)}
             odds = math.log(len(candidates)) + (0 if is_trouble else 2)
             found = [
@@ -139,7 +152,7 @@ def find_rise(census: Census, patterns: list[Pattern]) -> Rise | None:
             ]
             if found:
                 score, start, stop = max(found)
-                while earlier := series.lasting_rise(start, odds):  # a slow start that led up to it
+                while earlier := series.lasting_rise(start, odds, is_leading=True):  # a slow start that led up to it
                     start = earlier[1]
                 rises.append(Rise(span.start + start, span.start + stop, score, shapes, is_trouble))
         if rises:
@@ -147,10 +160,38 @@ def find_rise(census: Census, patterns: list[Pattern]) -> Rise | None:
             leading = [
                 rise
                 for rise in rises
-                if rise.stop >= strongest.start and (rise.shapes not in together or len(rises) == 1)
+                if _leads_into(rise, strongest) and (rise.shapes not in together or len(rises) == 1)
             ]
             return min(leading, key=lambda rise: (rise.start, -rise.score), default=strongest)
     return None
+
+
+def _leads_into(rise: Rise, later: Rise) -> bool:
+    """Warnings often stop when the errors that they warned of begin, or a little before."""
+    return rise.stop + max(3, (rise.stop - rise.start) // 2) >= later.start
+
+
+def find_burst(census: Census, patterns: list[Pattern]) -> Rise | None:
+    """The largest new trouble that is too brief to be a rise, such as a crash, with what came just before it."""
+    span, bursts = _span(census), []
+    brief = max(_LEAST_BUCKETS, _SHARE_THAT_LASTS * len(span))
+    for pattern in patterns:
+        seen = census.total_of(pattern.members)
+        if seen.level >= WARNING and sum(seen.buckets.values()) >= _EVENTS_IN_A_BURST:
+            start, stop = min(seen.buckets), max(seen.buckets) + 1
+            if stop - start <= brief < start - span.start:
+                bursts.append(Rise(start, stop, seen.count, frozenset(pattern.members), True))
+    largest = max(bursts, key=lambda burst: burst.score, default=None)
+    if not largest:
+        return None
+    near = [burst for burst in bursts if burst.start <= largest.start and _leads_into(burst, largest)]
+    shapes = frozenset().union(*(burst.shapes for burst in near))
+    return Rise(min(burst.start for burst in near), largest.stop, largest.score, shapes, True)
+
+
+def lasts_to_the_end(census: Census, rise: Rise) -> bool:
+    span = _span(census)
+    return span.stop - rise.stop <= _SHARE_THAT_LASTS * len(span)
 
 
 def surroundings(census: Census, rise: Rise) -> tuple[int, int]:
@@ -163,7 +204,8 @@ def pinpoint(census: Census, rise: Rise, close_up: Census) -> int:
     low, high = surroundings(census, rise)
     before, after = range(_span(census).start, rise.start - 1), range(rise.start + 1, rise.stop)
     near = range(low // close_up.width, high // close_up.width)
-    if close_up.width > census.width or len(near) > 100_000:
+    is_new = not any(_counts(census, rise.shapes, before))
+    if (is_new and len(after) < _LEAST_BUCKETS) or not before or close_up.width > census.width or len(near) > 100_000:
         first = min(
             (seen.first for shape, seen in close_up.shapes.items() if shape in rise.shapes and seen.first),
             default=low,

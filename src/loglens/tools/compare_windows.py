@@ -14,12 +14,14 @@ from loglens.errors import Refusal
 from loglens.model import WARNING, iso_time
 from loglens.reply import Answer, Row
 from loglens.tools.arguments import Argument, paging, read_length, read_time
+from loglens.tools.notices import about
 from loglens.tools.patterns import APPROXIMATE, ROWS, Found, PatternRows
 from loglens.tools.selection import FILTERS, Selection, read_window, select
 from loglens.tools.study import RowList, Study
 from loglens.tools.tool import Call, Tool
 
 _LISTS = ("new", "gone", "changed")
+_STEADY = "so the log looks steady, or was in trouble from its start"
 _LEAST_RATIO = 1.5
 _FALSE_ALARMS = 0.01  # the chance that `changed` lists anything for a steady log
 
@@ -37,10 +39,7 @@ class _Side:
     until: int | None = None
     counts: Counter[Shape] = field(default_factory=Counter)
     total: int = 0
-
-    @property
-    def length(self) -> int:
-        return 0 if self.since is None or self.until is None else self.until - self.since
+    length: int = 0  # the time within it during which some file was being written
 
     def shown(self) -> dict[str, Any]:
         times = {
@@ -134,6 +133,7 @@ def _compare(call: Call, study: Study, baseline: Selection, current: Selection) 
         compared.census.merge(census)
         side = _Side(*_extent(study, name, selection, census), total=sum(census.counts.levels))
         side.counts.update({shape: seen.count for shape, seen in census.shapes.items()})
+        side.length = _covered(study, name, side)
         setattr(compared, name, side)
         if not study.is_complete:
             break
@@ -157,6 +157,20 @@ def _extent(study: Study, name: str, selection: Selection, census: Census) -> tu
     return (since, until) if since < until else (filters.since, filters.until)
 
 
+def _covered(study: Study, name: str, side: _Side) -> int:
+    """The length of a side, less the gaps between its files. Their ends are a guess if lines are out of order."""
+    if side.since is None or side.until is None:
+        return 0
+    surveys = study.sweeps[name].findings.surveys.values()
+    spans = sorted((survey.first_time, survey.last_time or side.until) for survey in surveys if survey.first_time)
+    gaps, reach = 0, spans[0][1] if spans else 0
+    for first, last in spans:
+        gaps += max(min(first, side.until) - max(reach, side.since), 0)
+        reach = max(reach, last)
+    length = side.until - side.since
+    return length - gaps if gaps < length else length
+
+
 def _at_onset(call: Call, study: Study) -> _Comparison:
     census = study.fold(call, "all", Census())
     since, until = _extent(study, "all", study.selection, census)
@@ -169,12 +183,16 @@ def _at_onset(call: Call, study: Study) -> _Comparison:
             "No onset was found, since the events have no times; compare files with baseline_sources instead."
         )
         return nothing
-    if (rise := onset.find_rise(census, census.patterns())) is None:
-        nothing.notices.append(
-            "No onset was found: no pattern shows a lasting rise, so the log looks steady, or was in trouble from "
-            "its start. find_patterns with min_level=warning shows what trouble there is."
-        )
-        return nothing
+    patterns = census.patterns()
+    if (rise := onset.find_rise(census, patterns, since or 0)) is None:
+        rise = onset.find_burst(census, patterns)
+        if rise is None or not onset.lasts_to_the_end(census, rise):
+            burst = rise and f"a brief burst of new trouble begins near {iso_time(rise.start * census.width)}"
+            nothing.notices.append(
+                f"No onset was found: no pattern shows a lasting rise, {f'though {burst}' if burst else _STEADY}. "
+                "find_patterns with min_level=warning shows what trouble there is."
+            )
+            return nothing
     low, high = onset.surroundings(census, rise)
     filters = study.selection.job.filters
     near = study.selection.narrowed(max(low, filters.since or 0), min(high, filters.until or high))
@@ -195,9 +213,17 @@ def _at_onset(call: Call, study: Study) -> _Comparison:
                 sum(seen.buckets.values()) - before,
             )
         for side in (compared.baseline, compared.current):
-            side.total = side.counts.total()
+            side.total, side.length = side.counts.total(), _covered(study, "all", side)
     if census.counts.untimed:
         compared.notices.append(f"{census.counts.untimed} events have no time, and are on neither side.")
+    begun = [
+        id
+        for id, survey in study.findings().surveys.items()
+        if survey.first_time and abs(survey.first_time - at) <= 3 * census.width
+    ]
+    compared.notices += about(
+        begun, "begins at about this time, so the onset may be no more than the start of that file"
+    )
     if not rise.is_trouble:
         compared.notices.append("No warning or error shows a lasting rise; at is where other events do.")
     return compared

@@ -1,5 +1,6 @@
 """The server's own sentences about an answer. They name files by id, and quote no log text."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -17,6 +18,7 @@ from loglens.tools.tool import Call
 
 _IDS_NAMED = 4
 _FILES_SAMPLED = 12
+_PART_OF_AN_ADDRESS = re.compile(r"@|\d\.\d+\.|[\d+}\]d]\\\.[\d\\\[(].*\\\.")
 _BUILT_IN = ("level", "logger", "message", "source", "exception.type")
 _ASSUMED = {
     "level scale": "has bare numbers for levels, read as pino's (30 info, 40 warning, 50 error), or as syslog's if "
@@ -118,6 +120,14 @@ def explain_nothing(call: Call, selection: Selection, findings: Findings, answer
         answer.notices.append(
             "No event matched all the filters." if filters != Filters() else "The files hold no events."
         )
+        terms = (filters.text, filters.regex, *(clause.value for clause in filters.where))
+        if call.masker.policy.enabled and any(
+            _PART_OF_AN_ADDRESS.search(term) and call.masker.term(term) == [term] for term in terms
+        ):
+            answer.notices.append(
+                "Addresses are masked before filters see them, so a part of one, or a pattern for one, finds nothing. "
+                "Give a whole address in text, or group by @ip or @email."
+            )
 
 
 def _outside_the_data(filters: Filters, findings: Findings) -> str | None:

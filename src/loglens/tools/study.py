@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from loglens.engine.crew import Findings
@@ -85,7 +85,8 @@ class Study:
                 "The time limit stopped the scan, so this covers only a part; send continuation_token to go on."
             )
         elif is_empty:
-            notices.explain_nothing(call, self.selection, findings, answer)
+            latest = list(self.sweeps.values())[-1]
+            notices.explain_nothing(call, replace(self.selection, job=latest.job), findings, answer)
         return answer
 
 
