@@ -12,12 +12,7 @@ _VALUES_IN_A_LIST = 60
 
 
 def content_of(event: Event) -> dict[str, Any]:
-    content = {
-        "logger": event.logger,
-        "message": event.message,
-        "fields": event.fields,
-        "exception": event.exception,
-    }
+    content = {"logger": event.logger, "message": event.message, "fields": event.fields, "exception": event.exception}
     return {key: value for key, value in content.items() if value or key == "message"}
 
 

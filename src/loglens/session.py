@@ -107,11 +107,7 @@ class Session:
         if bypass == "denied":
             answer.notices.insert(0, _DENIED)
         result = reply.success(
-            answer,
-            masker,
-            arguments["max_bytes"],
-            tokens.LENGTH,
-            lambda state: self._tokens.issue(query, state),
+            answer, masker, arguments["max_bytes"], tokens.LENGTH, lambda state: self._tokens.issue(query, state)
         )
         if masker.policy.enabled:
             self._ids.note_pseudonyms(result.text)

@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from harness import messages, record, stamp, write
 
+from loglens.engine import pager
+
 
 @pytest.fixture
 def shop(dispatch, root):
@@ -114,6 +116,17 @@ def test_every_call_gets_further_however_short_the_time_limit(dispatch, root, or
     assert not pages[0]["complete"]
     assert pages[0]["coverage"]["bytes_total"] == (root / name).stat().st_size
     assert pages[-1]["complete"]
+
+
+@pytest.mark.parametrize("time_limit", [1e-9, 60])
+@pytest.mark.parametrize("block_bytes", [900, 1 << 20])
+def test_archives_are_read_backwards_a_few_events_at_a_time(dispatch, root, monkeypatch, block_bytes, time_limit):
+    monkeypatch.setattr(pager, "_EVENTS_IN_HAND", 14)
+    for first in range(2):
+        lines = "".join(f"{stamp(n)} INFO n{n}\n" for n in range(first, 300, 2))
+        (root / f"{first}.log.gz").write_bytes(gzip.compress(lines.encode()))
+    events = dispatch(root, block_bytes=block_bytes, time_limit=time_limit).events(order="newest", limit=11)
+    assert messages(events) == [f"n{n}" for n in reversed(range(300))]
 
 
 def test_a_file_is_read_in_its_own_order_even_if_its_times_are_not(dispatch, root):

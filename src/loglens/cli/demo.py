@@ -51,8 +51,7 @@ async def _investigate(folder: str) -> None:
             if "error" in result:
                 raise Refusal(f"The demo's call to {tool} failed ({result['error']})", "run loglens doctor")
             screen.print(
-                Text(f"{tool} {json.dumps(arguments)}  ->  {len(answer.text.encode()):,} bytes", "cyan"),
-                soft_wrap=True,
+                Text(f"{tool} {json.dumps(arguments)}  ->  {len(answer.text.encode()):,} bytes", "cyan"), soft_wrap=True
             )
             render.RENDERERS[tool](screen, result)
             render.notes(screen, result, {})

@@ -47,12 +47,7 @@ def _shop(dice: random.Random) -> Iterator[Line]:
 
         if second == _RELEASE:
             yield event("info", "deploy", "release 4.12.0 is live", pool_size=2, previous_pool_size=20)
-        route, request, took, status = (
-            dice.choice(_ROUTES),
-            f"{dice.getrandbits(40):010x}",
-            dice.randint(8, 90),
-            200,
-        )
+        route, request, took, status = (dice.choice(_ROUTES), f"{dice.getrandbits(40):010x}", dice.randint(8, 90), 200)
         if route == "/bookings" and second > _RELEASE:
             took = 5000 if second > _FAILURES and dice.random() < 0.6 else dice.randint(900, 4000)
             yield event("warning", "pool", f"waited {took} ms for a database connection", request=request)
@@ -76,7 +71,4 @@ def _logins(dice: random.Random) -> Iterator[Line]:
         client = dice.choices(("203.0.113.66", "203.0.113.9", "192.0.2.140"), (14, 3, 1))[0]
         user = dice.choice(("root", "admin", "oracle", "backup"))
         start = f"{_START + timedelta(seconds=second):%Y-%m-%dT%H:%M:%S}+00:00 quay sshd[{4000 + second}]:"
-        yield (
-            "auth.log",
-            f"{start} Failed password for {user} from {client} port {dice.randint(30000, 60000)} ssh2",
-        )
+        yield ("auth.log", f"{start} Failed password for {user} from {client} port {dice.randint(30000, 60000)} ssh2")

@@ -68,11 +68,7 @@ def _parser(command: str, tool: Tool) -> options.Parser:
         elif name != "continuation_token":
             action = "append" if argument.kind == "array" else "store"
             add(
-                flag,
-                action=action,
-                type=int if name == "limit" else str,
-                metavar=name.split("_")[-1].upper(),
-                **common,
+                flag, action=action, type=int if name == "limit" else str, metavar=name.split("_")[-1].upper(), **common
             )
     options.add_serving_options(parser, "--exclude" if command == "sources" else "--exclude-files")
     return parser
@@ -92,8 +88,7 @@ class _Terminal:
             ]
             if not given[argument]:
                 raise Refusal(
-                    f"No file matches --{argument.replace('_', '-')}",
-                    "see the names with: loglens sources ROOT",
+                    f"No file matches --{argument.replace('_', '-')}", "see the names with: loglens sources ROOT"
                 )
         if wanted := given.get("pattern"):
             names_taken = {argument.name for argument in TOOLS["find_patterns"].arguments} - {
@@ -175,11 +170,7 @@ class _Terminal:
         """Gives a maker of budgets that report to one bar. The bar appears only if the scan lasts."""
         columns = "scanning", BarColumn(), DownloadColumn(binary_units=True), TimeRemainingColumn()
         bar = Progress(
-            *columns,
-            console=self._errors,
-            transient=True,
-            redirect_stdout=False,
-            disable=not sys.stderr.isatty(),
+            *columns, console=self._errors, transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
         )
         task, reports = bar.add_task(""), 0
 

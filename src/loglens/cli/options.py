@@ -123,8 +123,7 @@ def read_settings(options: argparse.Namespace) -> Settings:
 def _roots(given: list[str]) -> tuple[str, ...]:
     if not given:
         raise Refusal(
-            "No root was given",
-            "name a folder or file of logs, as in: loglens /var/log/myapp (or try: loglens demo)",
+            "No root was given", "name a folder or file of logs, as in: loglens /var/log/myapp (or try: loglens demo)"
         )
     roots = []
     for path in given:

@@ -17,14 +17,7 @@ from loglens.sources.catalog import spell_size
 
 Result = dict[str, Any]
 
-_STYLES = {
-    "trace": "dim",
-    "debug": "dim",
-    "info": "green",
-    "warning": "yellow",
-    "error": "red",
-    "fatal": "bold red",
-}
+_STYLES = {"trace": "dim", "debug": "dim", "info": "green", "warning": "yellow", "error": "red", "fatal": "bold red"}
 _SPARKS = "·▁▂▃▄▅▆▇█"
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _BAR_CELLS = 24
@@ -186,8 +179,7 @@ def _aggregate(screen: Console, result: Result) -> None:
     statistics = [name for name in result.get("stats", {}) if name != "count"]
     if statistics:
         screen.print(
-            "  ".join(f"{name} {_number(result['stats'][name])}" for name in ("count", *statistics)),
-            soft_wrap=True,
+            "  ".join(f"{name} {_number(result['stats'][name])}" for name in ("count", *statistics)), soft_wrap=True
         )
     if groups := result.get("groups"):
         names, greatest = result.get("source_names", {}), groups[0]["count"]

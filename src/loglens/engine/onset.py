@@ -207,8 +207,7 @@ def pinpoint(census: Census, rise: Rise, close_up: Census) -> int:
     is_new = not any(_counts(census, rise.shapes, before))
     if (is_new and len(after) < _LEAST_BUCKETS) or not before or close_up.width > census.width or len(near) > 100_000:
         first = min(
-            (seen.first for shape, seen in close_up.shapes.items() if shape in rise.shapes and seen.first),
-            default=low,
+            (seen.first for shape, seen in close_up.shapes.items() if shape in rise.shapes and seen.first), default=low
         )
         return first // close_up.width * close_up.width
 

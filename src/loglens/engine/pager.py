@@ -20,6 +20,7 @@ from loglens.sources.catalog import Source
 
 _EVENTS_IN_HAND = 4000  # over all files
 _BLOCKS_IN_A_TASK = 16
+_SMALL_ARCHIVE = 128 * limits.KIB
 _SECONDS_TO_LOOK_PAST_A_PAGE = 0.1
 
 
@@ -100,7 +101,8 @@ class _Rewind:
     counts: Counter[int] = field(default_factory=Counter)
     is_counted: bool = False
     fetched: list[Hit] = field(default_factory=list)
-    high: int = ENDLESS
+    high: int = ENDLESS  # hits from this offset on have been fetched
+    room: int = 0  # hits still to take from the first block of this pass
 
 
 class Pager:
@@ -109,6 +111,7 @@ class Pager:
         self._job, self._newest_first = job, newest_first
         self._cursors = [_Cursor(source) for source in sources]
         self._page: list[tuple[_Cursor, Hit]] = []
+        self._limit = 0
         self._size = sum(source.snapshot.size for source in sources)
 
     def progress(self) -> tuple[int, int]:
@@ -130,7 +133,6 @@ class Pager:
         full_at = None
         has_moved = is_cut_short = False
         with Crew(engine, self._job, _Hits(0), budget, self.findings) as crew:
-            self._counter: Scanner | None = None
             while heap:
                 _, index, cursor = heap[0]
                 if full_at is None and (len(self._page) == limit or size > max_bytes):
@@ -163,7 +165,6 @@ class Pager:
                     cursor.key = cursor.ready[0].key
                 heapq.heapreplace(heap, (cursor.key, index, cursor))
         budget.check_cancelled()
-        del self._counter
         return Page([(cursor.source, hit) for cursor, hit in self._page], is_cut_short, bool(heap))
 
     def keep(self, count: int) -> None:
@@ -197,6 +198,8 @@ class Pager:
     def _step(self, crew: Crew, cursor: _Cursor) -> None:
         if not cursor.is_begun:
             self._begin(crew, cursor)
+        elif cursor.rewind and not cursor.rewind.is_counted:
+            self._count_hits(crew, cursor, cursor.rewind)
         elif cursor.rewind:
             self._step_back(crew, cursor, cursor.rewind)
         else:
@@ -214,7 +217,7 @@ class Pager:
         if source.snapshot.containers and self._newest_first:
             cursor.rewind = _Rewind(piece)
             # Its last event is costly to reach, but is no later than its last change, give or take a zone.
-            if source.snapshot.size > limits.MIB and (survey.first_time or ENDLESS) <= source.modified:
+            if source.snapshot.size > _SMALL_ARCHIVE and (survey.first_time or ENDLESS) <= source.modified:
                 cursor.key = -(source.modified + DAY)
 
     def _step_on(self, crew: Crew, cursor: _Cursor) -> None:
@@ -263,36 +266,37 @@ class Pager:
             cursor.rewind = None
         return rest
 
+    def _count_hits(self, crew: Crew, cursor: _Cursor, rewind: _Rewind) -> None:
+        counter = Scanner(self._job, _HitsByBlock())
+        outcome = counter.run(cursor.unread.popleft(), _HitsByBlock(), crew.budget.is_spent)
+        assert isinstance(outcome.fold, _HitsByBlock)
+        rewind.counts += outcome.fold.counts
+        if rest := self._settle(crew, cursor, outcome):
+            cursor.unread.append(rest)
+        rewind.is_counted = rest is None
+
     def _step_back(self, crew: Crew, cursor: _Cursor, rewind: _Rewind) -> None:
-        if not rewind.is_counted:
-            self._counter = self._counter or Scanner(self._job, _HitsByBlock())
-            outcome = self._counter.run(cursor.unread.popleft(), _HitsByBlock(), crew.budget.is_spent)
-            assert isinstance(outcome.fold, _HitsByBlock)
-            rewind.counts += outcome.fold.counts
-            if rest := self._settle(crew, cursor, outcome):
-                cursor.unread.append(rest)
-            rewind.is_counted = rest is None
-            return
-        wanted = max(cursor.most, _EVENTS_IN_HAND // len(self._cursors))
         if not cursor.unread:
             # The last blocks that hold enough, to be reached in file order by one run of the decoder.
+            wanted = max(cursor.most, _EVENTS_IN_HAND // len(self._cursors))
+            whole = replace(rewind.whole, source=cursor.source, high=rewind.high, consumed=cursor.source.snapshot.size)
             while rewind.counts and wanted > 0:
                 block, count = rewind.counts.popitem()
-                cursor.unread.appendleft(
-                    replace(
-                        rewind.whole,
-                        source=cursor.source,
-                        blocks=range(block, block - 1, -1),
-                        high=rewind.high,
-                        consumed=cursor.source.snapshot.size,
-                    )
-                )
-                wanted -= count
-        (outcome,) = crew.run_here([cursor.unread.popleft()], _Hits(ENDLESS))
+                cursor.unread.appendleft(replace(whole, blocks=range(block, block - 1, -1)))
+                rewind.room, wanted = min(count, wanted), wanted - count
+            if wanted < 0:
+                rewind.counts[block] = -wanted
+            cursor.most = max(cursor.most, min(2 * cursor.most, self._limit + 1))
+        piece = cursor.unread.popleft()
+        is_shared = piece.blocks[0] in rewind.counts  # with a later pass, which takes its earlier hits
+        (outcome,) = crew.run_here([piece], _Hits(rewind.room if is_shared else ENDLESS))
         assert isinstance(outcome.fold, _Hits)
         outcome.long_lines = 0  # the first pass counted them
-        rewind.fetched += outcome.fold.hits
-        if rest := self._settle(crew, cursor, outcome):
+        hits = outcome.fold.hits
+        rewind.fetched += hits
+        if is_shared and hits:
+            rewind.room, rewind.high = rewind.room - len(hits), hits[-1].offset
+        if (rest := self._settle(crew, cursor, outcome)) and (rewind.room or not is_shared):
             cursor.unread.appendleft(rest)
         if not cursor.unread and cursor.rewind:
             self._accept(cursor, sorted(rewind.fetched, key=lambda hit: -hit.offset))

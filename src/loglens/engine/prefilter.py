@@ -27,11 +27,7 @@ _ESCAPED_LETTER = r"\\u00(?:3[0-9]|[46][1-9a-f]|[57][0-9a])"
 _COLOUR_IN_A_WORD = r"[a-z0-9](?:(?:\x1b|\\+u001b)\[[0-9;:?]*[a-z])+[a-z0-9]"
 _FOLDS_TO_ASCII = r"\xe2\x84\xaa|\xc4\xb0|\xc5\xbf|\\u(?:212a|0130|017f)"  # Kelvin, dotted I, long s
 # A number is searched as Python writes it, which may not be how the log does.
-_RESPELLED_NUMBER = (
-    r"[0-9]\.[0-9]+e[-+]?[0-9]|[0-9]e[-+][0-9]|[:,\[] *-?[0-9]+e[0-9]",
-    r"0\.0000",
-    r"[0-9.]{17}",
-)
+_RESPELLED_NUMBER = (r"[0-9]\.[0-9]+e[-+]?[0-9]|[0-9]e[-+][0-9]|[:,\[] *-?[0-9]+e[0-9]", r"0\.0000", r"[0-9.]{17}")
 # Every way in which the masker sees through to an address, and a marker that the log already holds.
 _ENCODED_ADDRESS = (
     r"%(?:1b|2[356bde]|3[0-9]|[4-9a-f][0-9a-f])", r'\\[^\\"/nrt]', r"\x1b|#033|&#|&amp;|[\xc2\xe2\xef]", "redacted-",
@@ -125,14 +121,7 @@ def _needle(term: str | Mark, by_words: bool, known: tuple[Mark, ...]) -> tuple[
     for before, character in pairwise(text):
         careful += "" if (before + character).isalnum() and (before + character).isascii() else _COLOURS
         careful += _character(character, escaped=True)
-    wary = (
-        careful,
-        *doubts,
-        _ESCAPED_LETTER,
-        _COLOUR_IN_A_WORD,
-        _FOLDS_TO_ASCII,
-        *([r"\\u[0-9a-f]{4}\{"] * by_words),
-    )
+    wary = (careful, *doubts, _ESCAPED_LETTER, _COLOUR_IN_A_WORD, _FOLDS_TO_ASCII, *([r"\\u[0-9a-f]{4}\{"] * by_words))
     return len(text), Prefilter((usual, *doubts), wary, folds=bool(set(text.lower()) & set("kis")))
 
 

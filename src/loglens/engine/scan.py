@@ -46,13 +46,7 @@ class Fold:
         return None
 
     def add(
-        self,
-        digest: Any,
-        level: int,
-        block: int,
-        count: int,
-        times: Sequence[int],
-        values: Sequence[str] | None,
+        self, digest: Any, level: int, block: int, count: int, times: Sequence[int], values: Sequence[str] | None
     ) -> None:
         """Add `count` events. `times` is sorted, or empty. `values` is the wanted value's column, if it has one."""
         raise NotImplementedError

@@ -70,11 +70,7 @@ def _cut_after_values(text: str) -> str:
 
 def shape_of(event: Event) -> Shape:
     exception = event.exception
-    kind = (
-        marks.bare(exception.get("type", "")[:200]),
-        marks.bare(exception.get("top_frame", "")[:300]),
-        event.status,
-    )
+    kind = (marks.bare(exception.get("type", "")[:200]), marks.bare(exception.get("top_frame", "")[:300]), event.status)
     if event.template and HOLE.search(event.template):
         return Shape((marks.bare(event.template[:_LONGEST_TEXT]),), True, *kind)
     line = (event.template or event.message).partition("\n")[0]

@@ -62,19 +62,10 @@ class Tally(Fold):
     def digest(self, event: Event, source: Source, matcher: Matcher) -> tuple[Key | None, Any]:
         key = tuple(_key_part(_value(event, name, source, matcher), matcher) for name in self.group_by)
         value = _value(event, self.value, source, matcher) if self.value else MISSING
-        return key if key.count(None) < len(key) else None, MISSING if value in (
-            MISSING,
-            None,
-        ) else number_in(value)
+        return key if key.count(None) < len(key) else None, MISSING if value in (MISSING, None) else number_in(value)
 
     def add(
-        self,
-        digest: Any,
-        level: int,
-        block: int,
-        count: int,
-        times: Sequence[int],
-        values: Sequence[str] | None,
+        self, digest: Any, level: int, block: int, count: int, times: Sequence[int], values: Sequence[str] | None
     ) -> None:
         key, number = digest or (None, 0 if values else MISSING)
         ends = times if len(times) < 3 else (times[0], times[-1])

@@ -19,8 +19,7 @@ def buckets_between(first: int, last: int, width: int) -> int:
 def width_for(first: int, last: int, most: int, least: int = WIDTHS[0]) -> int:
     """The narrowest width, from `least` up, that needs at most `most` buckets."""
     return next(
-        (width for width in WIDTHS if width >= least and buckets_between(first, last, width) <= most),
-        WIDTHS[-1],
+        (width for width in WIDTHS if width >= least and buckets_between(first, last, width) <= most), WIDTHS[-1]
     )
 
 

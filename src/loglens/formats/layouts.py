@@ -146,13 +146,7 @@ class _Builder:
         keys, wanted = self._dialect.keys, self._wanted
         messages = {*json_keys.MESSAGE, *keys.message, *(json_keys.REQUEST if roles.status else ())}
         loggers = {*json_keys.LOGGER, *json_keys.LOGGER_WITH}
-        exceptions = {
-            *json_keys.STACK,
-            *json_keys.EXCEPTION_TYPE,
-            *json_keys.EXCEPTION_MESSAGE,
-            "context",
-            "text",
-        }
+        exceptions = {*json_keys.STACK, *json_keys.EXCEPTION_TYPE, *json_keys.EXCEPTION_MESSAGE, "context", "text"}
         markers = {marker for marker, _ in json_keys.LEVEL_WITH.values()}
         markers |= {marker for markers in json_keys.LOGGER_WITH.values() for marker in markers}
         names = {name.lower() for name in (*wanted.names, wanted.value) if name} - {"level", "source"}
@@ -179,14 +173,7 @@ class _Builder:
         fields = {path for name in names - {"logger", "message"} for path in self._field_paths(name)}
         self._value = self._value_path(record) if wanted.value else None
         self._keys |= fields
-        self._paths = {
-            *json_keys.TIME,
-            *keys.time,
-            *json_keys.STATUS,
-            *json_keys.REQUEST,
-            *markers,
-            *self._keys,
-        }
+        self._paths = {*json_keys.TIME, *keys.time, *json_keys.STATUS, *json_keys.REQUEST, *markers, *self._keys}
         if wanted:  # which keys are left as fields depends on every role
             self._paths |= {*messages, *json_keys.TEMPLATE, *loggers, *exceptions, "level_rank"}
 

@@ -19,15 +19,7 @@ from loglens.formats.times import Clock
 from loglens.settings import Settings
 from loglens.signing import sign
 from loglens.sources.roots import Folder, NotServed, Reason, Roots
-from loglens.sources.snapshots import (
-    Changed,
-    Snapshot,
-    identity_of,
-    reading,
-    still_holds,
-    take_sample,
-    take_snapshot,
-)
+from loglens.sources.snapshots import Changed, Snapshot, identity_of, reading, still_holds, take_sample, take_snapshot
 
 Identity = tuple[int, int]
 Folders = list[Folder]

@@ -185,10 +185,7 @@ class Roots:
             return False
         parts = self.name(root, path).split("/")
         starts = (0, 1) if len(self._labels) > 1 else (0,)
-        forms = {
-            *parts,
-            *("/".join(parts[start:end]) for start in starts for end in range(start + 1, len(parts) + 1)),
-        }
+        forms = {*parts, *("/".join(parts[start:end]) for start in starts for end in range(start + 1, len(parts) + 1))}
         return any(matches_glob(form, glob) for glob in globs for form in forms)
 
 

@@ -1,13 +1,6 @@
 """The tools. Tests that must hold for every tool iterate TOOLS."""
 
-from loglens.tools import (
-    aggregate_logs,
-    compare_windows,
-    find_patterns,
-    get_context,
-    list_sources,
-    query_logs,
-)
+from loglens.tools import aggregate_logs, compare_windows, find_patterns, get_context, list_sources, query_logs
 from loglens.tools.tool import Tool
 
 TOOLS: dict[str, Tool] = {

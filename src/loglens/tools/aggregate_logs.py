@@ -36,21 +36,14 @@ def run(call: Call) -> Answer:
         stats = {"stats": tally.sketches.get(key, Sketch()).stats()} if tally.value else {}
         source = str(content.get("source"))
         return Row(
-            name,
-            {"count": count, **stats, "content": content},
-            (source, names[source]) if source in names else None,
+            name, {"count": count, **stats, "content": content}, (source, names[source]) if source in names else None
         )
 
     lists = [RowList("groups", groups, limit or _GROUPS, group_row)] if tally.group_by else []
     if tally.width:
         # A histogram with its end missing misleads, so only a limit that the caller gave cuts it.
         lists.append(
-            RowList(
-                "buckets",
-                _buckets(tally),
-                limit or limits.BUCKETS,
-                lambda name, at: Row(name, _bucket(tally, at)),
-            )
+            RowList("buckets", _buckets(tally), limit or limits.BUCKETS, lambda name, at: Row(name, _bucket(tally, at)))
         )
     answer = study.answer(call, lists, is_empty=not total)
 

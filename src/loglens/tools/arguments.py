@@ -64,8 +64,7 @@ class Argument:
         assert self.most is not None
         if not found or not self.least <= int(found[1]) <= self.most:
             raise Refusal(
-                f"{self.name} is not a whole number from {self.least} to {self.most}",
-                "send one in that range",
+                f"{self.name} is not a whole number from {self.least} to {self.most}", "send one in that range"
             )
         return int(found[1])
 

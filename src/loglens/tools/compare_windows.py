@@ -95,8 +95,7 @@ def _begin(call: Call) -> Study:
         return Study(selection, _Plan(at, window))
     if at is not None or window:
         raise Refusal(
-            "at and window cannot go with a baseline of your own",
-            "give either at, or the baseline_ arguments",
+            "at and window cannot go with a baseline of your own", "give either at, or the baseline_ arguments"
         )
     baseline = selection
     if arguments["baseline_sources"]:

@@ -8,13 +8,7 @@ from loglens.tools.ids import Ids
 
 
 def event_body(
-    ids: Ids,
-    source: Source,
-    offset: int,
-    time: int | None,
-    level: int,
-    content: dict[str, Any],
-    is_clipped: bool,
+    ids: Ids, source: Source, offset: int, time: int | None, level: int, content: dict[str, Any], is_clipped: bool
 ) -> dict[str, Any]:
     return {
         "id": ids.event(source.id, source.generation, offset),

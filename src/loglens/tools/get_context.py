@@ -26,8 +26,7 @@ def run(call: Call) -> Answer:
             raise Refusal("The event's file was deleted, replaced or moved out of the roots", _SEARCH_AGAIN)
         if source.generation != generation:
             raise Refusal(
-                "The event's file was truncated or rewritten, and the event may now be in a rotated copy",
-                _SEARCH_AGAIN,
+                "The event's file was truncated or rewritten, and the event may now be in a rotated copy", _SEARCH_AGAIN
             )
         try:
             return _answer(call, id, source, offset)

@@ -57,8 +57,7 @@ def assumptions(surveys: dict[str, Survey], zone: str | None, *, all_of_them: bo
         if survey.dialect.clock.turns_back(survey.first_time, survey.last_time or survey.first_time + DAY)
     )
     return notices + about(
-        repeats,
-        "spans a night when clocks go back; times in the repeated hour are all read as its first pass",
+        repeats, "spans a night when clocks go back; times in the repeated hour are all read as its first pass"
     )
 
 
@@ -112,10 +111,7 @@ def explain_nothing(call: Call, selection: Selection, findings: Findings, answer
     if not selection.sources:
         answer.notices.append("No file was selected; list_sources shows which are served and which are left out.")
     elif outside := _outside_the_data(filters, findings):
-        answer.notices += [
-            outside,
-            *assumptions(findings.surveys, call.engine.settings.timezone, all_of_them=True),
-        ]
+        answer.notices += [outside, *assumptions(findings.surveys, call.engine.settings.timezone, all_of_them=True)]
     elif not (names and explain_names(call, selection, answer, "where", names)):
         answer.notices.append(
             "No event matched all the filters." if filters != Filters() else "The files hold no events."

@@ -47,10 +47,6 @@ TOOL = Tool(
     "query_logs",
     "Search all files at once and return matching events, merged by time. Use it to follow an id, an address or a "
     "pattern. It gives no totals: to count use aggregate_logs, and for an overview find_patterns.",
-    (
-        *FILTERS,
-        Argument("order", "string", "Default newest.", "newest", choices=("newest", "oldest")),
-        *paging(_ROWS),
-    ),
+    (*FILTERS, Argument("order", "string", "Default newest.", "newest", choices=("newest", "oldest")), *paging(_ROWS)),
     run,
 )

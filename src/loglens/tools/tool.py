@@ -42,9 +42,6 @@ class Tool:
         return self.purpose + _UNTRUSTED
 
     def schema(self) -> dict[str, Any]:
-        schema = {
-            "type": "object",
-            "properties": {argument.name: argument.schema() for argument in self.arguments},
-        }
+        schema = {"type": "object", "properties": {argument.name: argument.schema() for argument in self.arguments}}
         required = [argument.name for argument in self.arguments if argument.is_required]
         return schema | ({"required": required} if required else {})
