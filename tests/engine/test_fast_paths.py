@@ -141,3 +141,20 @@ def test_the_fast_paths_are_taken(pair, monkeypatch, style, arguments):
     by_fast = len(parsed)
     plain.summary("aggregate_logs", **arguments)
     assert by_fast < (len(parsed) - by_fast) / 2
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        '"msg":"torn',
+        '"msg":"m","levelName":"fatal"}',
+        '"msg":"m","@timestamp":"2020-01-01T00:00:00Z"}',
+        '"msg":"m","\\u0040l":"fatal"}',
+        '"msg":"m","level":"fatal","severity":"fatal"}',
+        '"msg":"a\\","route":"/x"}',
+    ],
+)
+def test_one_odd_line_among_regular_ones_is_read_as_on_the_plain_path(pair, odd):
+    lines = [f'{{"time":"{stamp(n)}","level":"info","msg":"m","route":"/a"}}' for n in range(200)]
+    lines[150] = lines[150].partition('"msg"')[0] + odd
+    assert_same(*pair("\n".join(lines).encode(), block_bytes=4096), FILTERS[:1], SUMMARIES[:2])

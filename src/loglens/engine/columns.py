@@ -10,12 +10,13 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from loglens.engine.filters import Filters
+from loglens.engine.prefilter import finds_any
 from loglens.engine.shapes import outlines
 from loglens.formats import traces
 from loglens.formats.layouts import Layout, Wanted, json_layout, text_layout
@@ -148,7 +149,7 @@ class Cutter:
         if not 0 < count <= _MOST_LINES:
             return None
         text = self._reader.decode(table.data)
-        passes, unfit = self._passes(text if table.data.endswith(b"\n") else text + "\n", count)
+        passes, unfit = self._passes(text if table.data.endswith(b"\n") else text + "\n", table)
         if 2 * len(unfit) > count:
             return None
         suspects = self._suspects(text.encode(), passes) if self._wanted else set()
@@ -162,21 +163,27 @@ class Cutter:
                 self._add_groups(one, table, may_mix and (one.layout.value is not None or not self._wanted.value))
         return table
 
-    def _passes(self, text: str, count: int) -> tuple[list[_Pass], Sequence[int]]:
+    def _passes(self, text: str, table: Table) -> tuple[list[_Pass], Sequence[int]]:
         """The passes, and the rows that fit no layout."""
         passes: list[_Pass] = []
-        rows: Sequence[int] = range(count)
+        spoiled: list[Layout] = []
+        rows: Sequence[int] = range(len(table.lines))
         pending, learned = deque(self._layouts), 0
+        is_spoiled = cache(lambda spoilers: bool(spoilers and finds_any(spoilers, table.data)))
         while rows:
             if not pending:
                 if not self._learns or learned == _LAYOUTS_LEARNED_IN_A_BLOCK or len(rows) < _WORTH_A_LAYOUT:
                     break
                 sample = text.split("\n", 200)[learned : -1 : max(min(len(rows), 200) // 5, 1)][:5]
-                layout = json_layout(sample, self._reader.dialect, self._wanted)
+                # What the first pass leaves is odd in some way, and needs a layout that reads all of a line.
+                layout = json_layout(sample, self._reader.dialect, self._wanted, may_be_spoiled=not (passes or spoiled))
                 pending += [layout] if layout and all(layout != one.layout for one in passes) else []
                 learned += 1
                 continue
             layout = pending.popleft()
+            if is_spoiled(layout.spoilers):
+                spoiled.append(layout)
+                continue
             parts = layout.regex.split(text)
             rest = parts[layout.regex.groups :: layout.regex.groups + 1]
             if len(rest) != len(rows):  # a string that never closed ran over a line end
@@ -187,7 +194,7 @@ class Cutter:
             rows, text = [rows[place] for place in unfit], "".join(lines)
         if self._learns:  # the most useful first, and the least useful forgotten
             useful = sorted(passes, key=lambda one: len(one.unfit) - len(one.rows))
-            self._layouts = [*(one.layout for one in useful), *pending][:_MOST_LAYOUTS]
+            self._layouts = [*spoiled, *(one.layout for one in useful), *pending][:_MOST_LAYOUTS]
         return passes, rows
 
     def _set_aside_text(self, table: Table, unfit: Sequence[int], suspects: set[int]) -> None:

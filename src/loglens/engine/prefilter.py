@@ -50,6 +50,10 @@ class Prefilter:
         return [start, *places] if start == 0 else places
 
 
+def finds_any(patterns: tuple[str, ...], data: bytes) -> bool:
+    return bool(_scanner(patterns).match_ends(data, 0, len(data)))
+
+
 @lru_cache(maxsize=32)
 def _scanner(patterns: tuple[str, ...]) -> BlockScanner:
     return BlockScanner([f"(?i){pattern}" for pattern in patterns])

@@ -9,12 +9,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 import orjson
 
-from loglens.formats import json_keys, structured
+from loglens.formats import json_keys, levels, structured
 from loglens.formats.jsontext import Repeated, load_object
 from loglens.formats.lines import LineFormat
 from loglens.formats.reader import JSON_START, Dialect
@@ -45,16 +45,18 @@ class Layout:
     message: int | None = None
     value: int | None = None
     uniform: bool = False  # every stamp fits one skeleton
+    spoilers: tuple[str, ...] = ()  # Hyperscan patterns: it is of no use for a block in which one is found
 
 
 @lru_cache(maxsize=128)
-def _layout(body: str, uniform: bool) -> Layout:
+def _layout(body: str, uniform: bool, spoilers: tuple[str, ...] = ()) -> Layout:
     """Groups named `time`, `shape` and `value` are those columns. Any other is a key, of the level if it has a name."""
     regex = re.compile(rf"(?:{body})\n|(.*+\n)", re.ASCII | re.MULTILINE)
     named = dict(regex.groupindex)
     stamp, message, value = (named.get(name) for name in ("time", "shape", "value"))
     keys = tuple(group for group in range(1, regex.groups) if group not in (stamp, message, value))
-    return Layout(regex, stamp, keys, tuple(key for key in keys if key in named.values()), message, value, uniform)
+    level_keys = tuple(key for key in keys if key in named.values())
+    return Layout(regex, stamp, keys, level_keys, message, value, uniform, spoilers)
 
 
 def text_layout(known: LineFormat, wanted: Wanted) -> Layout | None:
@@ -81,7 +83,9 @@ def text_layout(known: LineFormat, wanted: Wanted) -> Layout | None:
     return _layout(rf"(?!{JSON_START}){body}.*+", False)
 
 
-_STRING = r'"[^"]*+(?<!\\)"'  # the quick form: it declines a string that holds an escaped quote
+_SPACED = re.compile(r'\{"[^"]*+": ')
+_UNESCAPED = r"(?<!\\)"
+_STRING = rf'"[^"]*+{_UNESCAPED}"'  # the quick form: it declines a string that holds an escaped quote
 _ANY_STRING = r'"(?>(?:[^"\\\n]++|\\.)*)"'
 _NUMBER = r"-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:[eE][-+]?\d++)?"
 _SHORT_NUMBER = r"-?(?:0|[1-9]\d{0,11}+)(?:\.\d{1,17}+)?"
@@ -98,13 +102,55 @@ def _any_value(depth: int) -> str:
     return rf"(?>{_SCALAR}|{members}|{items})"
 
 
-def json_layout(lines: list[str], dialect: Dialect, wanted: Wanted) -> Layout | None:
-    """The layout of most of these lines: exact if they agree on every key, else open to other fields."""
+def json_layout(lines: list[str], dialect: Dialect, wanted: Wanted, *, may_be_spoiled: bool) -> Layout | None:
+    """The layout of most of these lines: exact if they agree on every key, else open to other fields.
+
+    With `may_be_spoiled` it may be a quicker one that holds only in blocks without its spoilers.
+    """
+    if may_be_spoiled and not wanted:
+        for head, votes in Counter(filter(None, (_head(line, dialect) for line in lines))).most_common(1):
+            if 2 * votes > len(lines):
+                return _layout(*head)
     for is_open in (False, True):
-        bodies = Counter(body for line in lines if (body := _Builder(line, dialect, wanted, is_open).build()))
-        for body, votes in bodies.most_common(1):
-            if is_open or 2 * votes > len(lines):
-                return _layout(*body)
+        bodies = Counter(filter(None, (_Builder(line, dialect, wanted, is_open).build() for line in lines)))
+        for (body, uniform), votes in bodies.most_common(1):
+            if not is_open and 2 * votes <= len(lines):
+                continue
+            if may_be_spoiled and not is_open:  # with no escaped quote in the block, a string ends at the next quote
+                return _layout(body.replace(_UNESCAPED, ""), uniform, (r'\\"',))
+            return _layout(body, uniform)
+    return None
+
+
+def _head(line: str, dialect: Dialect) -> tuple[str, bool, tuple[str, ...]] | None:
+    """A pattern that reads only as far as the time and the level, for the many loggers that write them early.
+
+    The rest of a line cannot change them, even if it is torn, unless it has a key that outranks theirs.
+    """
+    times, scales = [*json_keys.TIME, *dialect.keys.time], dialect.keys.level_scales
+    record = load_object(line) if len(line) < 8192 and line.startswith('{"') else None
+    space = " " if _SPACED.match(line) else ""
+    members: list[str] = []
+    rivals: dict[str, list[str]] = {}
+    for key, value in islice((record or {}).items(), 5):
+        name, quote = key.lower(), '"' * isinstance(value, str)
+        if not re.fullmatch(r"[\w@-]{1,40}", key, re.ASCII) or type(value) not in (str, int, float):
+            return None
+        if name in times and "time" not in rivals and (shared := skeleton(str(value))):
+            rivals["time"], pattern = times[: times.index(name)], f"{quote}(?P<time>{shared}){quote}"
+        elif name in scales and name not in json_keys.LEVEL_WITH and "level" not in rivals:
+            numbers = "|".join(str(number) for number in range(100) if scales[name](number))
+            rivals["level"] = list(scales)[: list(scales).index(name)]
+            pattern = f'"(?P<level>{levels.ANY_CASE})"' if quote else f"(?P<level>{numbers or '(?!)'})"
+        elif name in times or name in scales:
+            return None
+        else:
+            pattern = r'"[^"\\\n]{0,200}+"' if quote else r"(?:[1-9]\d{0,19}+|0)"
+        members.append(f'"{re.escape(key)}":{space}{pattern},')
+        if len(rivals) == 2:
+            names = sorted({re.escape(path.partition(".")[0]) for paths in rivals.values() for path in paths})
+            spoilers = (*(f'"{name}[".]' for name in names), r"\\u00[2-7]", r"\x1b")
+            return rf"\{{{space.join(members)}.*+", True, spoilers
     return None
 
 
@@ -121,7 +167,7 @@ class _Builder:
 
     def __init__(self, line: str, dialect: Dialect, wanted: Wanted, is_open: bool) -> None:
         self._line, self._dialect, self._wanted, self._is_open = line, dialect, wanted, is_open
-        self._space = " " if re.match(r'\{"[^"]*+": ', line) else ""
+        self._space = " " if _SPACED.match(line) else ""
         self._uniform = False
         self._numbers = count()
 
