@@ -17,7 +17,7 @@ from loglens.formats import json_keys, levels
 from loglens.formats.reader import Dialect
 from loglens.formats.wrappers import WRAPPERS
 from loglens.masking import Mark, Masker
-from loglens.masking.engines import BlockScanner
+from loglens.masking.engines import Alarm, BlockScanner
 from loglens.model import INFO, WARNING
 from loglens.sources.blocks import Block
 
@@ -25,7 +25,9 @@ _SHORTEST, _LONGEST = 3, 32
 _COLOURS = r"(?:(?:\x1b|\\+u001b)\[[0-9;:?]*[a-z])*"
 _ESCAPED_LETTER = r"\\u00(?:3[0-9]|[46][1-9a-f]|[57][0-9a])"
 _COLOUR_IN_A_WORD = r"[a-z0-9](?:(?:\x1b|\\+u001b)\[[0-9;:?]*[a-z])+[a-z0-9]"
-_FOLDS_TO_ASCII = r"\xe2\x84\xaa|\xc4\xb0|\xc5\xbf|\\u(?:212a|0130|017f)"  # Kelvin, dotted I, long s
+_COLOUR_OR_ESCAPE = (r"\x1b", r"\\u")
+_FOLDS_TO = {"k": r"\xe2\x84\xaa", "i": r"\xc4\xb0", "s": r"\xc5\xbf"}  # Kelvin, dotted I, long s
+_FOLDS_TO_ASCII = "|".join([*_FOLDS_TO.values(), r"\\u(?:212a|0130|017f)"])
 # A number is searched as Python writes it, which may not be how the log does.
 _RESPELLED_NUMBER = (r"[0-9]\.[0-9]+e[-+]?[0-9]|[0-9]e[-+][0-9]|[:,\[] *-?[0-9]+e[0-9]", r"0\.0000", r"[0-9.]{17}")
 # Every way in which the masker sees through to an address, and a marker that the log already holds.
@@ -39,24 +41,29 @@ _ANY_ADDRESS = {"ipv4": (r"[0-9]\.[0-9]+\.[0-9]+\.[0-9]",), "email": ("@",)}
 class Prefilter:
     usual: tuple[str, ...]  # enough for a block with no colour and no \u escape
     careful: tuple[str, ...]
-    folds: bool = False  # a character outside ASCII could match too
 
     def places(self, block: Block) -> list[int]:
-        data, start, end = block.data, block.start, block.end
-        is_odd = 0x1B in data or (self.folds and not data.isascii()) or _scanner((r"\\u",)).match_ends(data, start, end)
-        scanner = _scanner(self.careful if is_odd else self.usual)
         # The line end before the block is in view, so that a pattern can speak of a line's start.
-        places = sorted({match_end - 1 for match_end in scanner.match_ends(data, max(start - 1, 0), end)})
-        return [start, *places] if start == 0 else places
+        span = block.data, max(block.start - 1, 0), block.end
+        try:
+            ends = _scanner(self.usual, _COLOUR_OR_ESCAPE).match_ends(*span)
+        except Alarm:
+            ends = _scanner(self.careful).match_ends(*span)
+        places = sorted({match_end - 1 for match_end in ends})
+        return [0, *places] if block.start == 0 else places
 
 
 def finds_any(patterns: tuple[str, ...], data: bytes) -> bool:
-    return bool(_scanner(patterns).match_ends(data, 0, len(data)))
+    try:
+        _scanner((), patterns).match_ends(data, 0, len(data))
+    except Alarm:
+        return True
+    return False
 
 
 @lru_cache(maxsize=32)
-def _scanner(patterns: tuple[str, ...]) -> BlockScanner:
-    return BlockScanner([f"(?i){pattern}" for pattern in patterns])
+def _scanner(patterns: tuple[str, ...], alarms: tuple[str, ...] = ()) -> BlockScanner:
+    return BlockScanner([f"(?i){pattern}" for pattern in patterns], [f"(?i){alarm}" for alarm in alarms])
 
 
 @lru_cache(maxsize=32)
@@ -82,8 +89,7 @@ def plan(filters: Filters, dialect: Dialect, masker: Masker, known: tuple[Mark, 
 def _union(prefilters: list[Prefilter], doubts: tuple[str, ...]) -> Prefilter:
     usual = [pattern for prefilter in prefilters for pattern in prefilter.usual]
     careful = [pattern for prefilter in prefilters for pattern in prefilter.careful]
-    folds = any(prefilter.folds for prefilter in prefilters)
-    return Prefilter(tuple(dict.fromkeys([*usual, *doubts])), tuple(dict.fromkeys([*careful, *doubts])), folds)
+    return Prefilter(tuple(dict.fromkeys([*usual, *doubts])), tuple(dict.fromkeys([*careful, *doubts])))
 
 
 def _requirements(filters: Filters, masker: Masker) -> Iterable[tuple[tuple[str | Mark, ...], bool]]:
@@ -126,7 +132,8 @@ def _needle(term: str | Mark, by_words: bool, known: tuple[Mark, ...]) -> tuple[
         careful += "" if (before + character).isalnum() and (before + character).isascii() else _COLOURS
         careful += _character(character, escaped=True)
     wary = (careful, *doubts, _ESCAPED_LETTER, _COLOUR_IN_A_WORD, _FOLDS_TO_ASCII, *([r"\\u[0-9a-f]{4}\{"] * by_words))
-    return len(text), Prefilter((usual, *doubts), wary, folds=bool(set(text.lower()) & set("kis")))
+    folding = [pattern for letter, pattern in _FOLDS_TO.items() if letter in text.casefold()]
+    return len(text), Prefilter((usual, *doubts, *folding), wary)
 
 
 def _character(character: str, *, escaped: bool) -> str:

@@ -77,29 +77,37 @@ class Gate:
         return numbers
 
 
-class BlockScanner:
-    """Finds short patterns in large buffers with SIMD instructions."""
+class Alarm(Exception):
+    """A scan met one of its alarms."""
 
-    def __init__(self, patterns: Sequence[str]) -> None:
+
+class BlockScanner:
+    """Finds short patterns in large buffers with SIMD instructions. An alarm is a pattern that ends the scan."""
+
+    def __init__(self, patterns: Sequence[str], alarms: Sequence[str] = ()) -> None:
         import hyperscan
 
+        expressions = [pattern.encode("ascii") for pattern in (*patterns, *alarms)]
         self._database = hyperscan.Database()
-        self._database.compile(expressions=[pattern.encode("ascii") for pattern in patterns])
+        self._database.compile(expressions=expressions, ids=[0] * len(patterns) + [1] * len(alarms))
         self._per_thread = threading.local()
 
     def match_ends(self, data: bytes, start: int, end: int) -> list[int]:
-        """Where matches in data[start:end] end, as offsets into `data`, in no certain order."""
-        try:
-            scratch = self._per_thread.scratch
-        except AttributeError:
-            import hyperscan
+        """Where matches in data[start:end] end, as offsets into `data`, in no certain order. Raises Alarm."""
+        import hyperscan
 
-            scratch = self._per_thread.scratch = hyperscan.Scratch(self._database)
+        if not hasattr(self._per_thread, "scratch"):
+            self._per_thread.scratch = hyperscan.Scratch(self._database)
         ends: list[int] = []
 
-        def note(_pattern: int, _start: int, match_end: int, _flags: int, _context: object) -> None:
+        def note(is_alarm: int, _start: int, match_end: int, _flags: int, _context: object) -> bool:
             ends.append(start + match_end)
+            return bool(is_alarm)
 
-        if start < end:
-            self._database.scan(data[start:end], match_event_handler=note, scratch=scratch)
+        view: Any = memoryview(data)[start:end]  # Hyperscan takes any buffer, though its stubs say bytes
+        try:
+            if view:
+                self._database.scan(view, match_event_handler=note, scratch=self._per_thread.scratch)
+        except hyperscan.ScanTerminated:
+            raise Alarm from None
         return ends
