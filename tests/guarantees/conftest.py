@@ -13,6 +13,8 @@ from harness import Server, record, run_command, write
 from loglens.engine.workers import CORES
 
 _WATCHED = "%network,%file,ftruncate,fchmod,fchown,fallocate"
+# A bundle makes sure that its cache exists, and keeps bytecode there whatever the environment says.
+_OWN_CACHE = re.compile(r'/loglens", 0700\) = -1 EEXIST|/loglens/[^/]+/bytecode[/"]')
 
 
 @dataclass
@@ -53,8 +55,7 @@ def trace(tmp_path_factory):
     finally:
         assert server.close() == 0
     lines = output.read_text(errors="replace").splitlines()
-    # A bundle keeps its bytecode in its own cache, whatever that variable says.
-    traced = Trace(root, audit_log, [line for line in lines if not re.search(r"/loglens/[^/]+/bytecode/", line)])
+    traced = Trace(root, audit_log, [line for line in lines if not _OWN_CACHE.search(line)])
     assert any("big.log" in line for line in traced.calls("open", "openat"))
     assert CORES < 2 or any("loglens.engine.workers" in line for line in traced.calls("execve"))
     return traced
