@@ -84,6 +84,7 @@ def text_layout(known: LineFormat, wanted: Wanted) -> Layout | None:
 
 
 _SPACED = re.compile(r'\{"[^"]*+": ')
+_USUAL_LEVELS = "info|INFO|debug|DEBUG"  # tried first, since `re` is slow to ignore case
 _UNESCAPED = r"(?<!\\)"
 _STRING = rf'"[^"]*+{_UNESCAPED}"'  # the quick form: it declines a string that holds an escaped quote
 _ANY_STRING = r'"(?>(?:[^"\\\n]++|\\.)*)"'
@@ -141,7 +142,7 @@ def _head(line: str, dialect: Dialect) -> tuple[str, bool, tuple[str, ...]] | No
         elif name in scales and name not in json_keys.LEVEL_WITH and "level" not in rivals:
             numbers = "|".join(str(number) for number in range(100) if scales[name](number))
             rivals["level"] = list(scales)[: list(scales).index(name)]
-            pattern = f'"(?P<level>{levels.ANY_CASE})"' if quote else f"(?P<level>{numbers or '(?!)'})"
+            pattern = f'"(?P<level>{_USUAL_LEVELS}|{levels.ANY_CASE})"' if quote else f"(?P<level>{numbers or '(?!)'})"
         elif name in times or name in scales:
             return None
         else:
@@ -149,7 +150,9 @@ def _head(line: str, dialect: Dialect) -> tuple[str, bool, tuple[str, ...]] | No
         members.append(f'"{re.escape(key)}":{space}{pattern},')
         if len(rivals) == 2:
             names = sorted({re.escape(path.partition(".")[0]) for paths in rivals.values() for path in paths})
-            spoilers = (*(f'"{name}[".]' for name in names), r"\\u00[2-7]", r"\x1b")
+            # A bare literal is found fastest, and will do unless this line has a longer key that starts with it.
+            starts = (f'"{name}' + '[".]' * bool(re.search(f'"{name}', line, re.IGNORECASE)) for name in names)
+            spoilers = (*starts, r"\\u00[2-7]", r"\x1b")
             return rf"\{{{space.join(members)}.*+", True, spoilers
     return None
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -218,7 +218,7 @@ class Clock:
             if not _looks_iso(ordered[0]):
                 return _LazyTimes(ordered, self.read)  # every number that fits the skeleton is a time
             if hours := self._hours_in(ordered):
-                return _LazyTimes(ordered, partial(_within_hour, hours, _digits_of_fraction(ordered[0])))
+                return _LazyTimes(ordered, _reader_within(hours, ordered[0]))
         read = {stamp: self.read(stamp) for stamp in set(stamps)}
         times: list[Any] = list(map(read.__getitem__, stamps))
         return None if None in read.values() else sorted(times)
@@ -226,10 +226,10 @@ class Clock:
     def _hours_in(self, ordered: list[str]) -> dict[str, int] | None:
         """When each hour of some sorted, uniform ISO stamps begins, if their times sort as they do."""
         hours: dict[str, int] = {}
-        place, latest, digits = 0, -HOUR, _digits_of_fraction(ordered[0])
+        place, latest = 0, -HOUR
         while place < len(ordered):
             hour, time = ordered[place][:13], self.read(ordered[place])
-            if time is None or (start := time - _within_hour({hour: 0}, digits, ordered[place])) < latest + HOUR:
+            if time is None or (start := time - _reader_within({hour: 0}, ordered[0])(ordered[place])) < latest + HOUR:
                 return None
             hours[hour] = latest = start
             place = bisect_right(ordered, hour + ";", place)  # ";" sorts just after ":"
@@ -278,14 +278,12 @@ def _are_uniform(stamps: Sequence[str]) -> bool:
     return is_on_the_clock and all(joined[place::width].count(joined[place]) == count for place in zone)
 
 
-def _digits_of_fraction(stamp: str) -> int:
-    found = _FIXED_ISO.fullmatch(stamp)
-    return min(len(found[3] or ""), 6) if found else 0
-
-
-def _within_hour(hours: dict[str, int], digits: int, stamp: str) -> int:
-    microseconds = int(stamp[17:19] + stamp[20 : 20 + digits].ljust(6, "0"))
-    return hours[stamp[:13]] + int(stamp[14:16]) * MINUTE + microseconds
+def _reader_within(hours: dict[str, int], like: str) -> Callable[[str], int]:
+    """Reads ISO stamps that are written `like` this one, and lie in these hours."""
+    found = _FIXED_ISO.fullmatch(like)
+    digits = min(len(found[3] or ""), 6) if found else 0
+    end, unit = 20 + digits, 10 ** (6 - digits)
+    return lambda stamp: hours[stamp[:13]] + int(stamp[14:16]) * MINUTE + int(stamp[17:19] + stamp[20:end]) * unit
 
 
 @lru_cache(maxsize=4096)
