@@ -55,7 +55,7 @@ class Occurrences:
 
 
 class Census(Fold):
-    most_digests = 10_000
+    most_digests = 5_000
 
     def __init__(self, width: int = WIDTHS[0]) -> None:
         self.width = width

@@ -33,7 +33,7 @@ class Fold:
     """What a scan adds its events to. It is pickled to and from workers, and kept behind tokens."""
 
     lists_events: ClassVar[bool] = False  # it needs each event itself, in order
-    most_digests: ClassVar[int] = 60_000  # that a scanner may keep for it
+    most_digests: ClassVar[int] = 25_000  # that a scanner may keep for it
     # It has had to drop its rarest kinds, so it may be given one-off events with no digest, to count as others.
     is_approximate = False
 

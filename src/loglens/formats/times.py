@@ -213,7 +213,7 @@ class Clock:
 
         `uniform` says that all the stamps match one `skeleton`.
         """
-        if uniform or (len(stamps) > 8 and _are_uniform(stamps)):
+        if len(stamps) > 8 and (uniform or _are_uniform(stamps)):
             ordered = sorted(stamps)
             if not _looks_iso(ordered[0]):
                 return _LazyTimes(ordered, self.read)  # every number that fits the skeleton is a time
