@@ -10,6 +10,7 @@ from made_up_logs import ADDRESS, NEEDLE, STYLES, made_up_log
 from loglens.engine import pager, sweep
 from loglens.engine.scan import Scanner
 from loglens.masking import Policy
+from loglens.sources.catalog import Catalog
 
 SEEDS = range(int(os.environ.get("SEEDS", "1")))
 WINDOW = {"since": stamp(1000), "until": stamp(3000.5)}
@@ -109,6 +110,31 @@ def test_threads_and_workers_never_change_a_result(pair, monkeypatch, style):
         monkeypatch.setattr(module, "BYTES_WORTH_WORKERS", 0)
         monkeypatch.setattr(module, "CORES", 2)
     assert_same(*pair(made_up_log(style, 0), block_bytes=4096), filters=[*FILTERS[:5], {"where": ["extra"]}])
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_ruling_out_small_files_unsurveyed_never_changes_a_result(pair, root, monkeypatch, style):
+    monkeypatch.setattr(pager, "_FEW_FILES", 0)
+    for seed in range(1, 30):
+        (root / f"{seed}.log").write_bytes(made_up_log(style, seed, events=2))
+    plain, fast = pair(made_up_log(style, 0, events=2))
+    for given in FILTERS:
+        assert fast.events(**given) == plain.events(**given), given
+
+
+def test_a_search_of_many_small_files_surveys_only_those_that_may_match(root, dispatch, monkeypatch):
+    for nth in range(120):
+        (root / f"{nth}.log").write_text(f"{stamp(nth)} INFO kiln {nth} fired\n")
+    (root / "composed.log").write_text(f'{{"@t":"{stamp(7.5)}","@mt":"kiln {{N}} fired","N":7}}\n')
+    surveyed, survey = [], Catalog.survey
+    monkeypatch.setattr(Catalog, "survey", lambda self, source: surveyed.append(source.name) or survey(self, source))
+    client = dispatch(root)
+    assert len(client.events(text="kiln 7 fired")) == 2
+    assert sorted(surveyed) == ["7.log", "composed.log"]
+    # The files that were passed by hold this range, so it is not outside the data.
+    assert client.call("query_logs", text="kiln 7 fired", since=stamp(100))["notices"] == [
+        "No event matched all the filters."
+    ]
 
 
 @pytest.mark.parametrize("style", ["json", "text"])

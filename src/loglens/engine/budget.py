@@ -16,7 +16,7 @@ class Budget:
         self.deadline = time.monotonic() + seconds
         self.cancelled = threading.Event()
         self._on_progress = on_progress
-        self._reported_at = 0.0
+        self._next_report = 0.0
 
     def is_spent(self) -> bool:
         return time.monotonic() >= self.deadline or self.cancelled.is_set()
@@ -27,6 +27,8 @@ class Budget:
 
     def report(self, progress: Callable[[], tuple[int, int]]) -> None:
         """`progress` gives bytes done and bytes in all. It is called only when a report is due."""
-        if self._on_progress and time.monotonic() >= self._reported_at + _REPORT_EVERY_SECONDS:
-            self._reported_at = time.monotonic()
-            self._on_progress(*progress())
+        if self._on_progress and (start := time.monotonic()) >= self._next_report:
+            done, total = progress()
+            # Adding up thousands of files takes time, which is held to a fiftieth of the scan's.
+            self._next_report = start + max(_REPORT_EVERY_SECONDS, 50 * (time.monotonic() - start))
+            self._on_progress(done, total)

@@ -20,6 +20,7 @@ from loglens.sources.catalog import Source
 
 _EVENTS_IN_HAND = 4000  # over all files
 _BLOCKS_IN_A_TASK = 16
+_FEW_FILES = 100  # each of so many is surveyed, so that an empty result can be explained
 _SMALL_ARCHIVE = 128 * limits.KIB
 _SECONDS_TO_LOOK_PAST_A_PAGE = 0.1
 
@@ -208,6 +209,8 @@ class Pager:
     def _begin(self, crew: Crew, cursor: _Cursor) -> None:
         cursor.is_begun = True
         source = cursor.source
+        if len(self._cursors) > _FEW_FILES and crew.scanner.rules_out(source.snapshot):
+            return
         piece = crew.begin(source, backward=self._newest_first)
         if piece is None or not piece.blocks:
             return

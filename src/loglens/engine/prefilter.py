@@ -15,7 +15,7 @@ from loglens.engine.filters import MARKER_IN_REGEX, Filters, number_in
 from loglens.engine.literals import required_literals
 from loglens.formats import json_keys, levels
 from loglens.formats.reader import Dialect
-from loglens.formats.wrappers import WRAPPERS
+from loglens.formats.wrappers import OTLP_SIGN, WRAPPERS
 from loglens.masking import Mark, Masker
 from loglens.masking.engines import Alarm, BlockScanner
 from loglens.model import INFO, WARNING
@@ -34,6 +34,12 @@ _RESPELLED_NUMBER = (r"[0-9]\.[0-9]+e[-+]?[0-9]|[0-9]e[-+][0-9]|[:,\[] *-?[0-9]+
 _ENCODED_ADDRESS = (
     r"%(?:1b|2[356bde]|3[0-9]|[4-9a-f][0-9a-f])", r'\\[^\\"/nrt]', r"\x1b|#033|&#|&amp;|[\xc2\xe2\xef]", "redacted-",
 )  # fmt: skip
+# A file with none of these is in no dialect that composes text: no templates, byte arrays or wrapped parts.
+_SIGNS_OF_COMPOSING = (
+    *(re.escape(key) for key in (*json_keys.TEMPLATE_SIGNS, json_keys.JOURNAL_SIGN, OTLP_SIGN)),
+    *(doubt for wrapper in WRAPPERS.values() for doubt in wrapper.doubts or ()),
+    *_COLOUR_OR_ESCAPE,
+)
 _ANY_ADDRESS = {"ipv4": (r"[0-9]\.[0-9]+\.[0-9]+\.[0-9]",), "email": ("@",)}
 
 
@@ -51,6 +57,10 @@ class Prefilter:
             ends = _scanner(self.careful).match_ends(*span)
         places = sorted({match_end - 1 for match_end in ends})
         return [0, *places] if block.start == 0 else places
+
+    def rules_out(self, whole_file: bytes) -> bool:
+        """For a plan made without the file's dialect: whether nothing in it can match, whatever that is."""
+        return not finds_any((*self.usual, *_SIGNS_OF_COMPOSING), whole_file)
 
 
 def finds_any(patterns: tuple[str, ...], data: bytes) -> bool:

@@ -1,6 +1,7 @@
 """The one scan loop: blocks that may match, then records, masked events, the filters, and a fold."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, ClassVar, Self
@@ -18,13 +19,15 @@ from loglens.settings import Settings
 from loglens.sources.blocks import Block, KeyRanges, read_block
 from loglens.sources.catalog import Source
 from loglens.sources.roots import Roots
-from loglens.sources.snapshots import Changed, reading
+from loglens.sources.snapshots import Changed, Snapshot, reading
 from loglens.sources.streams import Interrupted
 
 ENDLESS = 1 << 60  # blocks in an archive, and the offset past any record
 _RECORDS_BETWEEN_CHECKS = 128
 _LEAST_FOR_COLUMNS = 32  # a block's size over this
 _MOST_PARSES_IN_ONE_STEP = 20_000
+_SMALL_FILE = limits.EVENT_BYTES  # too small for a line or an event that would need a notice
+_ANY_DIALECT = Dialect()
 _SPLIT = "has an event over 256 KiB, which was read as several"
 _TOO_COSTLY = "has events too long for so large a regex, which were not searched; use fewer or smaller repeats"
 
@@ -133,6 +136,16 @@ class Scanner:
         if not self._job.settings.fast_paths:
             return None
         return prefilter.plan(self._job.filters, dialect, self._masker, self._addresses)
+
+    def rules_out(self, snapshot: Snapshot) -> bool:
+        """Whether a small file's bytes show that it holds no match. That is far cheaper than learning its dialect."""
+        is_small_and_plain = snapshot.size <= _SMALL_FILE and not snapshot.containers and snapshot.encoding == "utf-8"
+        if is_small_and_plain and (finder := self.prefilter(_ANY_DIALECT)):
+            with suppress(Changed):  # the scan will say what became of it
+                with reading(self._roots, snapshot) as stream:
+                    data = stream.read(0, snapshot.size)
+                return finder.rules_out(data)
+        return False
 
     def run(self, piece: Piece, fold: Fold, should_stop: Callable[[], bool]) -> Outcome:
         """Scan until the piece ends, the fold is full, or `should_stop`. It always gets somewhere."""

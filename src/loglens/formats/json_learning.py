@@ -9,7 +9,6 @@ from loglens.formats.structured import JsonKeys
 from loglens.formats.times import Clock
 from loglens.model import INFO
 
-_TEMPLATE_KEYS = ('"@mt"', '"messagetemplate"', '"message_template"', '"{originalformat}"')
 _TIME_KEY = re.compile(r"time|date|stamp|epoch|when|(?:^|_)(?:at|ts)$")
 
 
@@ -17,8 +16,8 @@ def learn_keys(records: list[dict[str, Any]], text: str, clock: Clock) -> JsonKe
     """Where the usual keys are missing, a key that every record uses for a time, a level or a sentence."""
     lower, numbers = text.lower(), _unmarked_numbers(records)
     keys = JsonKeys(
-        renders=any(key in lower for key in _TEMPLATE_KEYS),
-        is_journal='"__REALTIME_TIMESTAMP"' in text,
+        renders=any(f'"{key}"' in lower for key in json_keys.TEMPLATE_SIGNS),
+        is_journal=f'"{json_keys.JOURNAL_SIGN}"' in text,
         doubts_small_levels=bool(numbers) and 2 * sum(number < 3 for number in numbers) >= len(numbers),
     )
     if not records:

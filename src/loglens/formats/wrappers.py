@@ -16,7 +16,8 @@ _COMPOSE = re.compile(rf"([A-Za-z][\w.-]{{0,127}}+) ++\|(?: |$)(?:({_NANOSECONDS
 _TIMESTAMPED = re.compile(rf"({_NANOSECONDS})(?: |$)", re.ASCII)
 # After a time, what shows that another program wrote the rest: a record, a second time, or a stack frame.
 _INNER_LINE = re.compile(rf'{_NANOSECONDS} (?:\{{"|\[?\d{{4}}[-/]\d\d|[IWEF]\d{{4}} |time=|ts=|\s++(?:at |File "))')
-_OTLP_START = re.compile(r'\{ ?"resourceLogs" ?:')
+OTLP_SIGN = "resourceLogs"
+_OTLP_START = re.compile(rf'\{{ ?"{OTLP_SIGN}" ?:')
 
 
 class Fragment(NamedTuple):

@@ -110,7 +110,7 @@ def explain_nothing(call: Call, selection: Selection, findings: Findings, answer
     names = [clause.name for clause in filters.where if clause.operator != "!="]
     if not selection.sources:
         answer.notices.append("No file was selected; list_sources shows which are served and which are left out.")
-    elif outside := _outside_the_data(filters, findings):
+    elif outside := _outside_the_data(selection, findings):
         answer.notices += [outside, *assumptions(findings.surveys, call.engine.settings.timezone, all_of_them=True)]
     elif not (names and explain_names(call, selection, answer, "where", names)):
         answer.notices.append(
@@ -126,7 +126,10 @@ def explain_nothing(call: Call, selection: Selection, findings: Findings, answer
             )
 
 
-def _outside_the_data(filters: Filters, findings: Findings) -> str | None:
+def _outside_the_data(selection: Selection, findings: Findings) -> str | None:
+    if any(source.id not in findings.surveys for source in selection.sources):
+        return None
+    filters = selection.job.filters
     timed = [survey for survey in findings.surveys.values() if survey.first_time is not None]
     spans = [(survey.first_time or 0, survey.last_time) for survey in timed]
     if not spans or any(filters.overlaps(first, 1 << 62 if last is None else last) for first, last in spans):
