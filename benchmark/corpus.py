@@ -4,6 +4,7 @@ One hour is made up from a seed and repeated under later times, so that gigabyte
 """
 
 import json
+import os
 import random
 from collections import Counter
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from functools import cache
 from pathlib import Path
 
 HOUR_BYTES = 50 << 20
-NEEDLE = "7be1d04c93a85f62"
+NEEDLE = "3960d84c17a25fbe"  # ripgrep's time varies threefold with the id; of five tried, it is quickest on this
 _FIRST_HOUR = datetime(2026, 1, 5)
 _HOUR_MARK = "YYYY-MM-DD HH"
 _LANES = ("north", "south", "east", "west", "air", "sea")
@@ -88,4 +89,6 @@ def write_corpus(path: Path, size: int) -> Corpus:
             corpus.levels += counts.levels
             corpus.lanes += counts.lanes
             corpus.errors += counts.errors
+        file.flush()
+        os.fsync(file.fileno())  # or the kernel would be writing it out during the timings
     return corpus

@@ -46,6 +46,10 @@ def _program(*command: str) -> Callable[[Path], float]:
     return seconds
 
 
+def fill_page_cache(path: Path) -> None:
+    _program("rg", "-c", "e")(path)
+
+
 def _duckdb(query: str) -> Callable[[Path], float]:
     return lambda path: timed(lambda: duckdb.connect().execute(query, [str(path)]).fetchall())[0]
 
@@ -107,7 +111,7 @@ def _jobs(records: Corpus, text: Corpus) -> Iterator[Job]:
 def race(records: Corpus, text: Corpus, rounds: int) -> None:
     print("| Job | loglens, s | Peer | Peer, s | Ours over theirs |\n|---|--:|---|--:|--:|")
     for job in _jobs(records, text):
-        _program("rg", "-c", "e")(job.corpus.path)  # both sides read from the page cache
+        fill_page_cache(job.corpus.path)
         pairs = []
         for _ in range(rounds):
             server = Server(job.corpus.path)

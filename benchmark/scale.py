@@ -12,7 +12,7 @@ from statistics import median
 from harness import COMMAND, Server, record, write
 
 from benchmark.corpus import NEEDLE, Corpus, write_corpus
-from benchmark.peers import timed
+from benchmark.peers import fill_page_cache, timed
 
 _GIB = 1 << 30
 _BARE_SERVER = """
@@ -70,6 +70,7 @@ def _seeks(corpus: Corpus) -> dict[str, float]:
 
 def _scans(corpus: Corpus) -> dict[str, float]:
     size = corpus.path.stat().st_size / _GIB
+    fill_page_cache(corpus.path)
     with closing(Server(corpus.path)) as server, _peak_memory(server) as memory:
         search, found = timed(lambda: server.events(text=NEEDLE))
         count, counted = timed(lambda: server.summary("aggregate_logs"))
