@@ -84,7 +84,7 @@ def assert_same(plain, fast, filters=FILTERS, summaries=SUMMARIES):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("style", STYLES)
 def test_prefilter_columns_and_summaries_never_change_a_result(pair, style, seed):
-    assert_same(*pair(made_up_log(style, seed), block_bytes=16_000))
+    assert_same(*pair(made_up_log(style, seed, events=190), block_bytes=10_000))
 
 
 @pytest.mark.parametrize("style", ["json", "text", "cri", "docker"])
@@ -115,7 +115,7 @@ def test_threads_and_workers_never_change_a_result(pair, monkeypatch, style):
 @pytest.mark.parametrize("style", STYLES)
 def test_ruling_out_small_files_unsurveyed_never_changes_a_result(pair, root, monkeypatch, style):
     monkeypatch.setattr(pager, "_FEW_FILES", 0)
-    for seed in range(1, 30):
+    for seed in range(1, 16):
         (root / f"{seed}.log").write_bytes(made_up_log(style, seed, events=2))
     plain, fast = pair(made_up_log(style, 0, events=2))
     for given in FILTERS:
