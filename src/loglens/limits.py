@@ -42,4 +42,6 @@ PARKED_ARCHIVES = 4
 # Summaries
 GROUPS = 50_000
 GROUPS_WITH_STATS = 10_000
+GROUP_CHARACTERS = 4_000_000  # in all the groups' values together
 SHAPES = 10_000
+SHAPE_BYTES = 10 * MIB  # of memory, roughly, for all the shapes' words together

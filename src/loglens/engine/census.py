@@ -18,6 +18,7 @@ from loglens.sources.catalog import Source
 
 _MOST_BUCKETS = 1000
 _MOST_CELLS = 400_000
+_BYTES_A_TOKEN = 32  # beyond its characters, where every other one is a word of its own
 
 
 class Example(NamedTuple):
@@ -61,6 +62,7 @@ class Census(Fold):
         self.width = width
         self.counts = Summary()
         self.shapes: dict[Shape, Occurrences] = {}
+        self._bytes = 0
 
     def fresh(self) -> Self:
         fresh = type(self)(self.width)
@@ -81,16 +83,14 @@ class Census(Fold):
         if digest is None:
             return
         shape, example = digest
-        if (seen := self.shapes.get(shape)) is None:
-            seen = self.shapes[shape] = Occurrences(example)
-        elif example < seen.example:
+        seen = self._occurrences(shape, example)
+        if example < seen.example:
             seen.example = example
         seen.include(count, level, first, last)
         if first is not None and last is not None:
             for bucket, inside in spread(times, first, last, self.width):
                 seen.buckets[bucket] = seen.buckets.get(bucket, 0) + inside
-        if len(self.shapes) > limits.SHAPES:
-            self._keep_heaviest()
+        self._fit_shapes()
 
     def merge(self, later: Self) -> None:
         self.counts.merge(later.counts)
@@ -98,9 +98,8 @@ class Census(Fold):
         self._widen(max(self.width, later.width))
         self._fit_buckets()
         for shape, more in later.shapes.items():
-            self.shapes.setdefault(shape, Occurrences(more.example)).merge(more, self.width // later.width)
-        while len(self.shapes) > limits.SHAPES:
-            self._keep_heaviest()
+            self._occurrences(shape, more.example).merge(more, self.width // later.width)
+            self._fit_shapes()
         if len(later.shapes) > 100:
             while self.width < WIDTHS[-1] and sum(len(seen.buckets) for seen in self.shapes.values()) > _MOST_CELLS:
                 self._widen(WIDTHS[WIDTHS.index(self.width) + 1])
@@ -115,6 +114,12 @@ class Census(Fold):
             total.merge(member)
         return total
 
+    def _occurrences(self, shape: Shape, example: Example) -> Occurrences:
+        if (seen := self.shapes.get(shape)) is None:
+            seen = self.shapes[shape] = Occurrences(example)
+            self._bytes += _bytes_of(shape)
+        return seen
+
     def _fit_buckets(self) -> None:
         first, last = self.counts.first, self.counts.last
         if first is not None and last is not None and buckets_between(first, last, self.width) > _MOST_BUCKETS:
@@ -126,9 +131,16 @@ class Census(Fold):
                 seen.buckets = add_counts({}, seen.buckets, width // self.width)
             self.width = width
 
-    def _keep_heaviest(self) -> None:
-        self.is_approximate = True
-        heaviest = heapq.nlargest(
-            len(self.shapes) // 2, self.shapes.items(), key=lambda item: (item[1].count, item[1].level)
-        )
-        self.shapes = dict(heaviest)
+    def _fit_shapes(self) -> None:
+        while len(self.shapes) > limits.SHAPES or self._bytes > limits.SHAPE_BYTES:
+            self.is_approximate = True
+            heaviest = heapq.nlargest(
+                len(self.shapes) // 2, self.shapes.items(), key=lambda item: (item[1].count, item[1].level)
+            )
+            self.shapes = dict(heaviest)
+            self._bytes = sum(map(_bytes_of, self.shapes))
+
+
+def _bytes_of(shape: Shape) -> int:
+    texts = *shape.tokens, shape.exception_type, shape.top_frame
+    return _BYTES_A_TOKEN * len(shape.tokens) + sum(map(len, texts))

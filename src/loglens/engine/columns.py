@@ -6,18 +6,20 @@ the plain path.
 """
 
 import io
+import re
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from loglens.engine.filters import Filters
 from loglens.engine.prefilter import finds_any
 from loglens.engine.shapes import outlines
+from loglens.engine.sieve import Sieve
 from loglens.formats import traces
 from loglens.formats.layouts import Layout, Wanted, json_layout, text_layout
 from loglens.formats.reader import Reader, Record
@@ -30,11 +32,14 @@ _LAYOUTS_LEARNED_IN_A_BLOCK = 3
 _WORTH_A_LAYOUT = 8  # lines
 _MOST_LINES = 60_000  # a block is cut in one step that cannot be interrupted
 _LONGEST_BELOW = 4096
+_SIX_DIGITS = re.compile(r"\d(?:[^\d\n]*+\d){5}")
 _LEFT_OUT, _MIXED = object(), object()
+
+_Places = dict[tuple[Any, ...], list[int]]  # in a column, by key
 
 
 class Group(NamedTuple):
-    key: Hashable
+    key: tuple[str, Hashable]  # its layout's pattern, and what that captured
     rows: Sequence[int]  # its lines, by number in the block
     times: Sequence[int]  # theirs, sorted; empty for a format with none
     values: Sequence[str] | None  # theirs of the wanted value, if it has a column
@@ -62,7 +67,11 @@ class Table:
         return known[row]
 
     def record(self, row: int) -> Record:
-        return next(self._records(row, row + 1))
+        """Of a row in a group."""
+        if row in self.below:
+            return next(self._records(row, row + 1))
+        line, start = self.lines[row].removesuffix(b"\n"), self._block.base + self.offset(row)
+        return Record(start, start + len(line), self._reader.decode(line), False)
 
     def plain_records(self) -> Iterator[Record]:
         for first, stop in _runs(sorted(self.plain)):
@@ -126,6 +135,7 @@ class Cutter:
         has_operators = any(known.from_operator for known in dialect.formats)
         self._learns = dialect.mostly_json and not (dialect.wrapper or has_operators)
         self._stand_apart = lru_cache(256)(self._can_stand_apart)  # traces repeat
+        self._sieve = Sieve()
         self._layouts: list[Layout] = []
         if not dialect.mostly_json and not dialect.wrapper:
             # The reader takes the first format that fits, so a later one is of use only after all before it.
@@ -140,7 +150,7 @@ class Cutter:
     def cut(self, block: Block, places: list[int] | None, *, may_mix: bool) -> Table | None:
         """The whole block, or with `places` only their lines. None if too few lines fit.
 
-        With `may_mix`, a block in which nearly every line is one of a kind has those grouped by level alone.
+        With `may_mix`, a block of very many kinds has its rarest lines grouped by level alone.
         """
         if not (self._learns or (self._layouts and places is None)):
             return None
@@ -219,8 +229,8 @@ class Cutter:
     def _suspects(self, data: bytes, passes: list[_Pass]) -> set[int]:
         data = without_whitespace_escapes(data) if self._learns else data
         # A card, an account number or an IPv6 address elsewhere in a line cannot change a key with few digits.
-        keys = (key for one in passes for group in one.layout.keys for key in set(one.column(group)) if key)
-        numbers = self._wanted.shape or any(sum(map(str.isdigit, key)) > 5 for key in keys)
+        keys = ("\n".join(filter(None, set(one.column(group)))) for one in passes for group in one.layout.keys)
+        numbers = self._wanted.shape or any(map(_SIX_DIGITS.search, keys))
         rows, row, position = set(), 0, 0
         for offset in self._masker.suspect_lines(data, 0, len(data), numbers=numbers):
             row += data.count(b"\n", position, offset)
@@ -244,13 +254,9 @@ class Cutter:
             is_mixed = key[0] is _MIXED
             return Group((layout.regex.pattern, key), rows, times, values and _pick(values, places), is_mixed)
 
-        places_by_key = _places_by_key(one, table)
-        if may_mix and len(places_by_key) > 0.9 * len(one.rows):
-            levels = [one.column(group) for group in layout.level_keys]
-            for key in [key for key, places in places_by_key.items() if len(places) == 1]:
-                (place,) = places_by_key.pop(key)
-                places_by_key.setdefault((_MIXED, *(column[place] for column in levels)), []).append(place)
-        for key, places in places_by_key.items():
+        columns = _key_columns(one, table)
+        mixed = self._take_rare(one, columns) if may_mix else {}
+        for key, places in (_places_by_key(columns) | mixed).items():
             whole = group(key, places)
             ends = (whole.times[0], whole.times[-1]) if whole and whole.times and filters.has_window else (None, None)
             if whole and all(map(filters.allows_time, ends)):
@@ -268,8 +274,22 @@ class Cutter:
                 table.groups += filter(None, [group(key, inside) if inside else None])
                 table.outside += filter(None, [group(key, outside) if outside else None])
 
+    def _take_rare(self, one: _Pass, columns: list[list[Any]]) -> _Places:
+        """Each level is sifted alone, so that a flood of calm lines does not drown one error."""
+        last, kinds = columns[-1], list(map(hash, zip(*columns, strict=True)))
+        places = [place for place, key in enumerate(last) if key is not _LEFT_OUT]
+        levels = [one.column(group) for group in one.layout.level_keys]
+        mixed = {}
+        for key, some in _divided({(_MIXED,): places} if places else {}, levels).items():
+            if rare := list(compress(some, self._sieve.rare(_pick(kinds, some)))):
+                mixed[key] = rare
+                for place in rare:
+                    last[place] = _LEFT_OUT
+        return mixed
 
-def _places_by_key(one: _Pass, table: Table) -> dict[Any, list[int]]:
+
+def _key_columns(one: _Pass, table: Table) -> list[list[Any]]:
+    """What tells lines apart. The last column marks those that are in no group."""
     layout = one.layout
     columns = [one.column(group) for group in layout.keys]
     messages = one.column(layout.message) if layout.message else []
@@ -284,11 +304,18 @@ def _places_by_key(one: _Pass, table: Table) -> dict[Any, list[int]]:
         last[place] = last[place], table.below[row]
     for place in (*one.unfit, *(place for _, place in one.places_of(table.plain))):
         last[place] = _LEFT_OUT
-    # A column at a time, which is quicker than making a tuple for each line.
-    by_last = _sorted_into(last, range(len(last)))
+    return columns
+
+
+def _places_by_key(columns: list[list[Any]]) -> _Places:
+    by_last = _sorted_into(columns[-1], range(len(columns[-1])))
     by_last.pop(_LEFT_OUT, None)
-    groups = {(key,): places for key, places in by_last.items()}
-    for column in columns[:-1]:
+    return _divided({(key,): places for key, places in by_last.items()}, columns[:-1])
+
+
+def _divided(groups: _Places, columns: list[list[Any]]) -> _Places:
+    """A column at a time, which is quicker than making a tuple for each line."""
+    for column in columns:
         groups = {
             (*key, value): some
             for key, places in groups.items()

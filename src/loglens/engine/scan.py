@@ -26,6 +26,7 @@ ENDLESS = 1 << 60  # blocks in an archive, and the offset past any record
 _RECORDS_BETWEEN_CHECKS = 128
 _LEAST_FOR_COLUMNS = 32  # a block's size over this
 _MOST_PARSES_IN_ONE_STEP = 20_000
+_MOST_KEY_CHARACTERS = 1_500_000  # that a scanner keeps, in the keys of its stand-ins
 _SMALL_FILE = limits.EVENT_BYTES  # too small for a line or an event that would need a notice
 _ANY_DIALECT = Dialect()
 _SPLIT = "has an event over 256 KiB, which was read as several"
@@ -37,7 +38,7 @@ class Fold:
 
     lists_events: ClassVar[bool] = False  # it needs each event itself, in order
     most_digests: ClassVar[int] = 25_000  # that a scanner may keep for it
-    # It has had to drop its rarest kinds, so it may be given one-off events with no digest, to count as others.
+    # It has had to drop its rarest kinds, so it may be given rare events with no digest, to count as others.
     is_approximate = False
 
     def wanted(self, matcher: Matcher) -> Wanted | None:
@@ -127,10 +128,12 @@ class Scanner:
         self._needs_content = self._wanted is None or bool(self._wanted) or fold.lists_events
         self._cutters: dict[Dialect, Cutter] = {}
         self._stand_ins: dict[Hashable, tuple[int, int, bool, Any]] = {}
+        self._key_characters = 0
         terms = [job.filters.text, *(clause.value for clause in job.filters.where)]
         marks = [part for term in terms if "]#" in term for part in self._masker.term(term) if isinstance(part, Mark)]
         self._unknown_tags = {mark.tag for mark in marks if mark.tag and not mark.address}
         self._addresses: tuple[Mark, ...] = ()
+        self._has_overflowed = False
 
     def prefilter(self, dialect: Dialect) -> prefilter.Prefilter | None:
         if not self._job.settings.fast_paths:
@@ -150,6 +153,7 @@ class Scanner:
     def run(self, piece: Piece, fold: Fold, should_stop: Callable[[], bool]) -> Outcome:
         """Scan until the piece ends, the fold is full, or `should_stop`. It always gets somewhere."""
         outcome = Outcome(piece, fold)
+        fold.is_approximate |= self._has_overflowed  # the piece may have been handed out before that was known
         reader, size = reader_for(piece.dialect), self._job.settings.block_bytes
         try:
             with reading(self._roots, piece.source.snapshot, should_stop) as stream:
@@ -176,6 +180,7 @@ class Scanner:
                     break
         except Changed as change:
             return Outcome(piece, fold.fresh(), change=change)
+        self._has_overflowed |= fold.is_approximate
         return outcome
 
     def _block(self, visit: "_Visit", should_stop: Callable[[], bool]) -> Piece | None:
@@ -284,8 +289,6 @@ class Scanner:
     def _passing(self, visit: "_Visit", table: Table) -> Iterator[tuple[Group, Any, int]]:
         """The groups that pass the filters, each with its digest and level."""
         fold, source = visit.outcome.fold, visit.outcome.piece.source
-        if len(self._stand_ins) > fold.most_digests:
-            self._stand_ins.clear()
         for is_inside, groups in ((True, table.groups), (False, table.outside)):
             for group in groups:
                 key = source.id, is_inside, group.key
@@ -299,12 +302,19 @@ class Scanner:
                     passes = is_inside and self._matcher.passes(event)
                     has_digest = passes and not (fold.lists_events or group.is_mixed)
                     digest = fold.digest(event, source, self._matcher) if has_digest else None
+                    self._make_room(group, fold)
                     known = self._stand_ins[key] = visit.index, event.level, passes, digest
                 _, level, passes, digest = known
                 if visit.summary:
                     visit.summary.add(level, len(group.rows), group.times)
                 if passes:
                     yield group, digest, level
+
+    def _make_room(self, group: Group, fold: Fold) -> None:
+        self._key_characters += len(str(group.key[1]))
+        if len(self._stand_ins) >= fold.most_digests or self._key_characters > _MOST_KEY_CHARACTERS:
+            self._stand_ins.clear()
+            self._key_characters = 0
 
 
 @dataclass(slots=True)

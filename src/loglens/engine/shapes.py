@@ -1,7 +1,6 @@
 """An event's shape: its message with whatever looks like a value taken out."""
 
 import re
-import sys
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -36,6 +35,7 @@ _UNIT = re.compile(rf"(?<={_V}) (?:[KMGT]i?B|kB|B|bytes|[mnu]?s){_END}")
 _RUN = re.compile(rf"{_V}(?>(?:[ ,:/]{{1,3}}+{_V})+)")
 _RUN_IN_SEGMENT = re.compile(rf"{_V}(?>(?:[,:]{{1,3}}+{_V})+)")
 _SPACES = re.compile(r"[ \t]{2,}+|\t")
+_shared = lru_cache(maxsize=4096)(str)  # one copy of a common word. Not sys.intern: Python 3.12 never frees those.
 
 
 class Shape(NamedTuple):
@@ -96,15 +96,20 @@ def is_word(token: str) -> bool:
     return bool(_WORD.match(token))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _tokens(text: str, is_request: bool) -> tuple[str, ...]:
     text = _HEX_WORD.sub(VALUE, _SPACES.sub(" ", text).strip())
     if is_request:  # its path is what tells it from others, and its query is all values
         text = _RUN_IN_SEGMENT.sub(_one_value, re.sub(r"\?\S*+", "?0", text.partition(" HTTP/")[0]))
     else:
-        text = _PATH.sub(_one_value, _RELATIVE_PATH.sub(_one_value, _EMPTY_VALUE.sub(VALUE, text)))
-        text = _RUN.sub(_one_value, _UNIT.sub("", _DATE_WORDS.sub("", text)))
-    return tuple(map(sys.intern, _TOKEN.findall(text)[:_MOST_TOKENS]))
+        # A pattern that begins by looking behind is slow, so each waits for a character that it needs.
+        if any(opener in text for opener in "([{\"'"):
+            text = _EMPTY_VALUE.sub(VALUE, text)
+        if "/" in text or "\\" in text:
+            text = _PATH.sub(_one_value, _RELATIVE_PATH.sub(_one_value, text))
+        if VALUE in text or not text.isascii():
+            text = _RUN.sub(_one_value, _UNIT.sub("", _DATE_WORDS.sub("", text)))
+    return tuple(map(_shared, _TOKEN.findall(text)[:_MOST_TOKENS]))
 
 
 def _one_value(run: re.Match[str]) -> str:

@@ -39,6 +39,7 @@ class Tally(Fold):
         self.groups: dict[Key, int] = {}
         self.sketches: dict[Key | None, Sketch] = {}  # None has the values of events in no group
         self.ungrouped = self.not_numeric = 0
+        self._characters = 0
         self._most_groups = min(limits.GROUPS, limits.GROUPS_WITH_STATS) if value else limits.GROUPS
         self.buckets: list[dict[int, int]] = [{} for _ in LEVELS]
 
@@ -73,7 +74,7 @@ class Tally(Fold):
         if key is None:
             self.ungrouped += count
         else:
-            self.groups[key] = self.groups.get(key, 0) + count
+            self._count(key, count)
         if number is None:
             self.not_numeric += count
         elif number is not MISSING:
@@ -82,7 +83,7 @@ class Tally(Fold):
             self.sketches[key].add(values or [number] * count)
         if self.width and times and self._fit_buckets():
             add_counts(self.buckets[level], dict(spread(times, ends[0], ends[-1], self.width)))
-        if len(self.groups) > self._most_groups:
+        if self._has_too_many():
             self._keep_heaviest()
 
     def merge(self, later: Self) -> None:
@@ -91,16 +92,24 @@ class Tally(Fold):
         self.not_numeric += later.not_numeric
         self.is_approximate |= later.is_approximate
         for key, count in later.groups.items():
-            self.groups[key] = self.groups.get(key, 0) + count
+            self._count(key, count)
         for group, sketch in later.sketches.items():
             self.sketches.setdefault(group, Sketch()).merge(sketch)
         if self.width and later.width and self._fit_buckets():
             for own, more in zip(self.buckets, later.buckets, strict=True):
                 add_counts(own, more, self.width // later.width)
-        while len(self.groups) > self._most_groups or (
+        while self._has_too_many() or (
             len(self.groups) > limits.ROWS and sum(map(len, self.sketches.values())) > _MOST_CELLS
         ):
             self._keep_heaviest()
+
+    def _count(self, key: Key, count: int) -> None:
+        if not (known := self.groups.get(key, 0)):
+            self._characters += _characters_in(key)
+        self.groups[key] = known + count
+
+    def _has_too_many(self) -> bool:
+        return len(self.groups) > self._most_groups or self._characters > limits.GROUP_CHARACTERS
 
     def _fit_buckets(self) -> bool:
         """Widen automatic buckets to hold the span. False if fixed ones are too many to keep."""
@@ -121,8 +130,13 @@ class Tally(Fold):
     def _keep_heaviest(self) -> None:
         self.is_approximate = True
         self.groups = dict(heapq.nlargest(len(self.groups) // 2, self.groups.items(), key=lambda group: group[1]))
+        self._characters = sum(map(_characters_in, self.groups))
         for key in [key for key in self.sketches if key is not None and key not in self.groups]:
             self.sketches.setdefault(None, Sketch()).merge(self.sketches.pop(key))
+
+
+def _characters_in(key: Key) -> int:
+    return sum(len(str(part)) for part in key)
 
 
 def _value(event: Event, name: str, source: Source, matcher: Matcher) -> Any:

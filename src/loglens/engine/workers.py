@@ -22,7 +22,11 @@ from loglens.engine.scan import Fold, Job, Outcome, Piece, Scanner
 
 CORES = min(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1, 8)
 BYTES_WORTH_WORKERS = 4 * limits.MIB
-_START = "import sys; sys.path[:] = sys.argv[1:]; from loglens.engine.workers import serve; serve()"
+# A worker reads bytecode where the server keeps it. A bundle chooses that place after `re` is loaded.
+_START = (
+    "import re, sys; sys.pycache_prefix, *sys.path[:] = (argument or None for argument in sys.argv[1:]); "
+    "from loglens.engine.workers import serve; serve()"
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ def run_task(scanner: Scanner, task: Task, should_stop: Callable[[], bool]) -> l
 class Worker:
     def __init__(self) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-B", "-c", _START, *filter(None, sys.path)],
+            [sys.executable, "-I", "-S", "-B", "-c", _START, sys.pycache_prefix or "", *filter(None, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # a traceback could quote a log

@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from loglens import limits
 from loglens.engine.census import Census, Occurrences
 from loglens.engine.mining import ANY, Pattern
 from loglens.engine.shapes import VALUE, Shape
@@ -15,7 +14,7 @@ from loglens.tools.tool import Call
 
 ROWS = 20
 APPROXIMATE = (
-    f"There are more than {limits.SHAPES} kinds of message, so only the most frequent were kept and counts of "
+    "There are too many kinds of message to keep, so only the most frequent were kept and counts of "
     "patterns are approximate: they may be too low. Narrow the filters for exact ones."
 )
 _TREND_PARTS = 10
