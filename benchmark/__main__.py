@@ -2,10 +2,10 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmark import peers, scale
+from benchmark import hostile, peers, scale
 from benchmark.corpus import write_corpus
 
-PARTS = ("peers", "launch", "growth", "files", "ceiling")
+PARTS = ("peers", "launch", "growth", "files", "hostile", "ceiling")
 
 parser = argparse.ArgumentParser(prog="tox -e benchmark --", description="Needs Linux, with rg and lnav on PATH.")
 parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; default: all but ceiling, which writes 50 GiB")
@@ -22,5 +22,7 @@ for part in options.parts or PARTS[:-1]:
             peers.race(*(write_corpus(folder / file, 1 << 30) for file in ("depot.jsonl", "depot.log")), options.rounds)
         elif part == "launch":
             scale.launch(folder, options.rounds)
+        elif part == "hostile":
+            hostile.compare(folder, options.rounds)
         else:
             {"growth": scale.growth, "files": scale.many_files, "ceiling": scale.ceiling}[part](folder)

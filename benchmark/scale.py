@@ -31,13 +31,15 @@ anyio.run(main)
 
 
 @contextmanager
-def _peak_memory(server: Server) -> Iterator[list[int]]:
+def peak_memory(server: Server) -> Iterator[list[int]]:
     """Afterwards the list holds the MiB of the server's and each worker's own peak, added up."""
     peaks: dict[str, int] = {}
     done, total = threading.Event(), []
 
     def watch() -> None:
-        while not done.wait(0.05):
+        is_last = False
+        while not is_last:
+            is_last = done.wait(0.05)
             with suppress(OSError, IndexError):
                 threads = Path(f"/proc/{server.process.pid}/task").iterdir()
                 for pid in [
@@ -71,7 +73,7 @@ def _seeks(corpus: Corpus) -> dict[str, float]:
 def _scans(corpus: Corpus) -> dict[str, float]:
     size = corpus.path.stat().st_size / _GIB
     fill_page_cache(corpus.path)
-    with closing(Server(corpus.path)) as server, _peak_memory(server) as memory:
+    with closing(Server(corpus.path)) as server, peak_memory(server) as memory:
         search, found = timed(lambda: server.events(text=NEEDLE))
         count, counted = timed(lambda: server.summary("aggregate_logs"))
         patterns, grouped = timed(lambda: server.summary("find_patterns", min_level="error"))
@@ -115,7 +117,7 @@ def many_files(folder: Path) -> None:
 def ceiling(folder: Path) -> None:
     corpus = write_corpus(folder / "ceiling.jsonl", 50 * _GIB)
     print(f"\n| {corpus.path.stat().st_size / _GIB:.2f} GiB, one call | s | Complete |\n|---|--:|---|")
-    with closing(Server(corpus.path)) as server, _peak_memory(server) as memory:
+    with closing(Server(corpus.path)) as server, peak_memory(server) as memory:
         calls = [
             ("list_sources", {}),
             ("query_logs", {}),

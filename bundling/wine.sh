@@ -31,6 +31,10 @@ if [ ! -e "$windows_python/DLLs/_wmi.pyd.disabled" ]; then
     mv "$windows_python/DLLs/_wmi.pyd" "$windows_python/DLLs/_wmi.pyd.disabled"
 fi
 
+# When two threads send on one non-blocking socket, wine 8 may tell one that it would block. asyncio takes that
+# for a full buffer and drops the wake-up, and its loop then sleeps for ever. A blocking send is not refused.
+sed -i '/self\._csock\.setblocking(False)/d' "$windows_python/Lib/asyncio/proactor_events.py"
+
 # Rust modules take their randomness from a DLL that wine 8 does not have. A stub forwards to RtlGenRandom.
 random_dll=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
 if [ ! -e "$random_dll" ]; then
