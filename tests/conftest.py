@@ -1,3 +1,7 @@
+import shutil
+import tempfile
+from pathlib import Path
+
 import pytest
 from harness import InProcess, Server
 
@@ -18,6 +22,22 @@ def _closing(kind):
 def serve():
     """Starts real servers: serve(root, "--flag")."""
     yield from _closing(Server)
+
+
+@pytest.fixture(scope="session")
+def _shared_server(tmp_path_factory):
+    root = tmp_path_factory.mktemp("shared")
+    yield (server := Server(root)), root
+    server.close()
+
+
+@pytest.fixture
+def served(_shared_server):
+    """A real server with no flags, and an empty folder that is all it serves. It saves a launch, of seconds."""
+    server, root = _shared_server
+    server.notifications.clear()
+    yield server, (folder := Path(tempfile.mkdtemp(dir=root)))
+    shutil.rmtree(folder)
 
 
 @pytest.fixture

@@ -18,6 +18,8 @@ COMMAND = [sys.executable, BUNDLE] if BUNDLE else [sys.executable, "-m", "loglen
 WIDE = {"limit": 1000, "max_bytes": 1 << 20}
 START = datetime(2026, 4, 6, 8, 0, tzinfo=UTC)
 PATIENCE_SECONDS = 180
+# Property tests are short, so each Python that tox runs tries other cases.
+SEEDS = range(sys.version_info.minor, sys.version_info.minor + int(os.environ.get("SEEDS", "1")))
 
 
 class ToolError(Exception):
@@ -136,7 +138,11 @@ class Server(Caller):
         return self._last_id
 
     def read_message(self):
-        line = self._lines.get(timeout=PATIENCE_SECONDS)
+        try:
+            line = self._lines.get(timeout=PATIENCE_SECONDS)
+        except queue.Empty:
+            self.process.kill()  # or each later test of a shared server would wait as long
+            raise AssertionError(f"the server stopped answering: {self.stderr()}") from None
         assert line is not None, f"the server closed its output: {self.stderr()}"
         message = json.loads(line)  # anything but protocol on stdout fails here
         if "method" in message:

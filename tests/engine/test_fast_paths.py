@@ -4,7 +4,7 @@ import gzip
 import os
 
 import pytest
-from harness import START, WIDE, stamp
+from harness import SEEDS, START, WIDE, stamp
 from made_up_logs import ADDRESS, NEEDLE, STYLES, made_up_log
 
 from loglens.engine import pager, sweep
@@ -12,7 +12,6 @@ from loglens.engine.scan import Scanner
 from loglens.masking import Policy
 from loglens.sources.catalog import Catalog
 
-SEEDS = range(int(os.environ.get("SEEDS", "1")))
 WINDOW = {"since": stamp(1000), "until": stamp(3000.5)}
 FILTERS = [
     {},
@@ -71,6 +70,11 @@ def pair(root, dispatch):
     return make
 
 
+def half(style, seed):
+    """Two seeds in a row try every query on every style."""
+    return slice((seed + STYLES.index(style)) % 2, None, 2)
+
+
 def assert_same(plain, fast, filters=FILTERS, summaries=SUMMARIES):
     for given in filters:
         expected = plain.events(**given)
@@ -84,7 +88,8 @@ def assert_same(plain, fast, filters=FILTERS, summaries=SUMMARIES):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("style", STYLES)
 def test_prefilter_columns_and_summaries_never_change_a_result(pair, style, seed):
-    assert_same(*pair(made_up_log(style, seed, events=190), block_bytes=10_000))
+    plain, fast = pair(made_up_log(style, seed, events=190), block_bytes=10_000)
+    assert_same(plain, fast, FILTERS[half(style, seed)], SUMMARIES[half(style, seed)])
 
 
 @pytest.mark.parametrize("style", ["json", "text", "cri", "docker"])
@@ -112,13 +117,14 @@ def test_threads_and_workers_never_change_a_result(pair, monkeypatch, style):
     assert_same(*pair(made_up_log(style, 0), block_bytes=4096), filters=[*FILTERS[:5], {"where": ["extra"]}])
 
 
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("style", STYLES)
-def test_ruling_out_small_files_unsurveyed_never_changes_a_result(pair, root, monkeypatch, style):
+def test_ruling_out_small_files_unsurveyed_never_changes_a_result(pair, root, monkeypatch, style, seed):
     monkeypatch.setattr(pager, "_FEW_FILES", 0)
-    for seed in range(1, 16):
-        (root / f"{seed}.log").write_bytes(made_up_log(style, seed, events=2))
-    plain, fast = pair(made_up_log(style, 0, events=2))
-    for given in FILTERS:
+    for nth in range(15):
+        (root / f"{nth}.log").write_bytes(made_up_log(style, (seed, nth), events=2))
+    plain, fast = pair(made_up_log(style, seed, events=2))
+    for given in FILTERS[half(style, seed)]:
         assert fast.events(**given) == plain.events(**given), given
 
 

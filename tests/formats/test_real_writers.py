@@ -1,5 +1,6 @@
 """The files in writers/ are what the real libraries, servers and runtimes wrote, with their paths changed."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -83,10 +84,11 @@ def test_a_crash(read, open_log, name, levels, exception):
         ("redis", "info info warning unknown warning", "User requested shutdown..."),
     ],
 )
-def test_a_server(serve, name, levels, last_message):
-    server = serve(WRITERS / f"{name}.log", "--allow-hard-links")
+def test_a_server(served, name, levels, last_message):
+    server, root = served
+    shutil.copy2(WRITERS / f"{name}.log", root)
     events = server.events()
     assert [event["level"] for event in events] == levels.split()
     assert all(event["time"].startswith("2026-12-25T20:27:1") for event in events)
     assert events[-1]["content"]["message"] == last_message
-    assert server.sources()[f"{name}.log"]["format"] == name.replace("nginx-access", "access")
+    assert [source["format"] for source in server.sources().values()] == [name.replace("nginx-access", "access")]

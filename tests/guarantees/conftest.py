@@ -14,7 +14,7 @@ from loglens.engine.workers import CORES
 
 _WATCHED = "%network,%file,ftruncate,fchmod,fchown,fallocate"
 # A bundle makes sure that its cache exists, and keeps bytecode there whatever the environment says.
-_OWN_CACHE = re.compile(r'/loglens", 0700\) = -1 EEXIST|/loglens/[^/]+/bytecode[/"]')
+_OWN_CACHE = re.compile(r'/loglens", 0700\) += -1 EEXIST|/loglens/[^/]+/bytecode[/"]')
 
 
 @dataclass
@@ -55,7 +55,7 @@ def trace(tmp_path_factory):
     finally:
         assert server.close() == 0
     lines = output.read_text(errors="replace").splitlines()
-    traced = Trace(root, audit_log, [line for line in lines if not _OWN_CACHE.search(line)])
+    traced = Trace(root, audit_log, [line for line in lines if "execve(" in line or not _OWN_CACHE.search(line)])
     assert any("big.log" in line for line in traced.calls("open", "openat"))
     assert CORES < 2 or any("loglens.engine.workers" in line for line in traced.calls("execve"))
     return traced

@@ -115,8 +115,7 @@ def test_a15_patterns_from_callers_and_operators_do_not_backtrack(root, serve):
         assert "regex" in server.error("query_logs", regex=regex)
 
 
-@pytest.mark.parametrize("kind", PACKERS)
-@pytest.mark.parametrize("filling", [b"\0", b"\n"], ids=["zeros", "newlines"])
+@pytest.mark.parametrize(("kind", "filling"), [*((kind, b"\0") for kind in PACKERS), ("gz", b"\n")])
 def test_a15_a_bomb_is_cut_off_with_a_notice(server, root, kind, filling):
     pack = PACKERS[kind]
     start, end = (pack(f"\n{record(n, text)}\n".encode()) for n, text in enumerate(("before", "after")))

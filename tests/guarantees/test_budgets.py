@@ -60,9 +60,9 @@ def test_a6_a_result_ends_at_1000_events(server):
     assert (len(result["logs"]), result["truncated"], result["complete"]) == (1000, True, True)
 
 
-def test_a6_context_ends_at_1000_events(root, serve):
+def test_a6_context_ends_at_1000_events(served):
+    server, root = served
     write(root / "app.log", (record(n, "tick") for n in range(EVENTS)))
-    server = serve(root)
     context = server.call("get_context", event_id=server.events()[600]["id"], before=1000, after=1000, max_bytes=MIB)
     assert (len(context["logs"]), context["truncated"]) == (1000, True)
 
@@ -157,9 +157,9 @@ def test_a6_a_token_is_bound_to_its_tool_query_files_and_mode(server, tool):
     assert "another query" in server.error(tool, **query, continuation_token=raw)
 
 
-def test_a6_a_token_is_worth_nothing_to_another_process(server, logs, serve):
+def test_a6_a_token_is_worth_nothing_to_another_process(server, served):
     query, token = first_page(server, "query_logs")
-    assert "restarted" in serve(logs).error("query_logs", **query, continuation_token=token)
+    assert "restarted" in served[0].error("query_logs", **query, continuation_token=token)
 
 
 @pytest.mark.parametrize("tool", PAGED)

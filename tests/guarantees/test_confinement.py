@@ -80,11 +80,11 @@ def test_a14_a_path_is_never_an_id(standing):
     assert_confined(server)
 
 
-def test_a14_an_event_id_cannot_be_altered_or_taken_to_another_server(root, outside, serve, standing):
+def test_a14_an_event_id_cannot_be_altered_or_taken_to_another_server(served, standing):
     server = standing[0]
     id = server.events()[1]["id"]
     assert "not an id" in server.error("get_context", event_id=id[:-1] + ("a" if id[-1] != "a" else "b"))
-    assert "restarted" in serve(root).error("get_context", event_id=id)
+    assert "restarted" in served[0].error("get_context", event_id=id)
 
 
 @pytest.mark.parametrize("target", ["file", "folder", "parent", "itself"])

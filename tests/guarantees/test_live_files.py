@@ -11,7 +11,7 @@ import sys
 
 import pytest
 from guarantees.support import noise, notices
-from harness import WIDE, Server, ToolError, messages, record
+from harness import WIDE, ToolError, messages, record
 
 from loglens.masking import Policy
 from loglens.sources import handles
@@ -177,21 +177,14 @@ def test_a6_a_change_during_a_context_read(interrupted, change):
             assert messages(result["logs"]) == OLD[30:91]
 
 
-@pytest.fixture(scope="module")
-def standing(tmp_path_factory):
-    root = tmp_path_factory.mktemp("live")
-    yield (server := Server(root)), root
-    server.close()
-
-
 @changes
 @containers
 @orders
-def test_a6_a_change_between_pages(standing, name, change, order):
-    server, root = standing
-    file = LiveFile(root / f"{name}-{change}-{order}", name)
-    source = server.sources()[f"{file.root.name}/{name}"]["id"]
-    pages = server.pages("query_logs", sources=[source], order=order, limit=25)
+def test_a6_a_change_between_pages(served, name, change, order):
+    server, root = served
+    file = LiveFile(root / "logs", name)
+    (source,) = server.sources().values()
+    pages = server.pages("query_logs", sources=[source["id"]], order=order, limit=25)
     first = next(pages)
     getattr(file, change)()
     assert_right_or_said([first, *pages], change, order)
@@ -203,4 +196,4 @@ def test_a6_a_change_between_pages(standing, name, change, order):
         )
     else:
         assert LOSS.search(server.error("get_context", event_id=event["id"]))
-    assert messages(server.events(where=[f"source~{file.root.name}/"])) == afterwards(change)
+    assert messages(server.events()) == afterwards(change)

@@ -97,10 +97,10 @@ def test_a12_a_fault_does_not_quote_the_log(root, dispatch, monkeypatch, capfd):
     assert "private" not in error + stderr
 
 
-def test_a12_clipping_comes_after_masking(root, serve):
+def test_a12_clipping_comes_after_masking(served):
+    server, root = served
     token = KNOWN["gh-pat"]
     write(root / "app.log", (record(n, f"{'x' * n} {token} " + "y" * 2000) for n in range(960, 1001)))
-    server = serve(root)
     assert all(event["clipped"] for event in server.events())
     assert token[:5] not in str(use_every_tool(server))
     id = server.events()[0]["id"]
@@ -108,27 +108,28 @@ def test_a12_clipping_comes_after_masking(root, serve):
         assert token[:5] not in server.text("get_context", event_id=id, max_bytes=most)
 
 
-def test_a12_look_alike_markers_and_ids_stay_and_are_not_counted(root, serve):
+def test_a12_look_alike_markers_and_ids_stay_and_are_not_counted(served):
+    server, root = served
     kept = [
         "already [redacted-email] and [redacted-ipv4]#abcdefgh",
         "request 3f2a9c1e-7b4d-4e8a-9f10-5c6d7e8f9a0b trace 0af7651916cd43dd8448eb211c80319c at 1775462400123",
         "token_count=12 for user@1000.service in db::add with Chrome/120.0.0.0",
     ]
     write(root / "app.log", (record(n, text) for n, text in enumerate(kept)))
-    result = serve(root).call("query_logs", order="oldest")
+    result = server.call("query_logs", order="oldest")
     assert messages(result["logs"]) == kept
     assert "_redacted" not in result
 
 
-def test_a12_a_pseudonym_follows_one_address_for_one_process(server, serve, root):
+def test_a12_a_pseudonym_follows_one_address_for_one_process(server, served):
     pseudonym = server.call("aggregate_logs", group_by=["@email"])["groups"][0]["content"]["@email"]
     assert PSEUDONYM.fullmatch(pseudonym)
     assert any(pseudonym in name for name in server.sources())
     assert total(server, text=pseudonym) == total(server, text=KNOWN["email"]) >= 2
     assert total(server, where=[f"note=mail {pseudonym}"]) == 1
 
+    restarted, root = served
     write(root / "app.log", [record(0, KNOWN["email"]), record(1, "someone.else@example.org")])
-    restarted = serve(root)
     assert len({pseudonym, *messages(restarted.events())}) == 3
     assert "restarted" in restarted.error("query_logs", text=pseudonym)
 
@@ -232,14 +233,15 @@ def test_a12_a_private_key_is_hidden_across_events_and_small_blocks(root, dispat
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
-def test_a12_a_private_key_is_hidden_across_a_real_block_edge(root, serve, pack):
+def test_a12_a_private_key_is_hidden_across_a_real_block_edge(served, pack):
+    server, root = served
     filler = (record(0, "filler", pad="x" * 30_000) + "\n").encode()
     start = filler * (MIB // len(filler) - 1)
     start += (record(0, "filler", pad="x" * (MIB - len(start) - 1700)) + "\n").encode()
     key = "".join(record(1 + n, line) + "\n" for n, line in enumerate(PARTS["whole"])).encode()
     assert len(start) + 500 < MIB < len(start + key) - 500
     (root / "app.log").write_bytes(pack(start + key + filler))
-    assert_key_is_hidden(serve(root), {"since": stamp(1)})
+    assert_key_is_hidden(server, {"since": stamp(1)})
 
 
 def test_a12_the_operator_can_unmask_a_category_and_add_a_rule(root, serve):

@@ -53,9 +53,9 @@ def test_a5_nothing_is_made_renamed_or_removed(trace):
 
 
 @with_proc
-def test_a5_no_handle_is_held_between_calls(root, serve):
+def test_a5_no_handle_is_held_between_calls(served):
+    server, root = served
     plant(root, events=6000)
-    server = serve(root)
     use_every_tool(server)
     for order in ("oldest", "newest"):
         assert "continuation_token" in server.call("query_logs", order=order, limit=1)

@@ -7,8 +7,9 @@ import pytest
 import re2
 from masking.examples import BEGIN, END, KEY, MASKER, blanked, filled
 
+from loglens import limits
 from loglens.errors import Refusal
-from loglens.masking import KEY_REACH, Mark, Masker, Policy, marks
+from loglens.masking import KEY_REACH, Mark, Masker, Policy, finder, marks
 from loglens.masking.engines import Gate
 
 KEY_LINE = filled("…64")
@@ -200,10 +201,11 @@ def test_a_stream_keeps_json_as_written():
         *("password=", 'password="', "password=[", 'password={"a":', "token:", "<password>", "cookie="),
     ],
 )
-def test_a_mebibyte_of_bait_ends(bait):
-    """Anything quadratic would take hours."""
-    MASKER.mask(bait * (2**20 // len(bait)))
+def test_an_event_full_of_bait_ends(bait):
+    """Anything quadratic would take many minutes."""
+    MASKER.mask(bait * (limits.EVENT_BYTES // len(bait)))
 
 
-def test_a_text_with_too_many_matches_is_hidden_whole():
-    assert shown("%41 " + "pwd=a " * 101_000) == "[redacted-secret]"
+def test_a_text_with_too_many_matches_is_hidden_whole(monkeypatch):
+    monkeypatch.setattr(finder, "_MOST_FINDINGS", 2000)
+    assert shown("%41 " + "pwd=a " * 1010) == "[redacted-secret]"

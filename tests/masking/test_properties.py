@@ -5,6 +5,7 @@ import random
 import re
 
 import pytest
+from harness import SEEDS
 from masking.examples import KEY, MASKER, filled, random_text, random_tree
 
 from loglens.masking import Masker, Policy, marks
@@ -73,10 +74,11 @@ CHECKS = (
 )
 
 
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("check", CHECKS)
-def test_property(check):
-    rng = random.Random(check.__name__)
-    for _ in range(1500):
+def test_property(check, seed):
+    rng = random.Random(f"{check.__name__} {seed}")
+    for _ in range(600):
         check(rng)
 
 

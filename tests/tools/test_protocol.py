@@ -50,8 +50,8 @@ def test_a_bare_2024_handshake_is_answered_in_its_own_version(serve, logs):
     assert (server.close(), server.stderr()) == (0, "")
 
 
-def test_schemas_are_flat_small_and_annotated(serve, logs):
-    listed = serve(logs).request("tools/list")
+def test_schemas_are_flat_small_and_annotated(served):
+    listed = served[0].request("tools/list")
     assert len(json.dumps(listed)) < 12_000
     for tool in listed["tools"]:
         assert tool["annotations"]["readOnlyHint"] is True
@@ -63,21 +63,21 @@ def test_schemas_are_flat_small_and_annotated(serve, logs):
             assert schema.keys() <= {"type", "description", "items", "enum"}
 
 
-def test_the_prompt_carries_its_arguments(serve, logs):
-    server = serve(logs)
+def test_the_prompt_carries_its_arguments(served):
+    server, _ = served
     (prompt,) = server.request("prompts/list")["prompts"]
     (message,) = server.request("prompts/get", name=prompt["name"], arguments={"symptom": "no receipts"})["messages"]
     assert "no receipts" in message["content"]["text"]
     assert "error" in server.reply_to(server.send("prompts/get", name="other"))
 
 
-def test_progress_is_sent_only_when_asked_for(serve, logs):
-    server = serve(logs)
+def test_progress_is_sent_only_when_asked_for(served):
+    server, root = served
+    size = write(root / "app.jsonl", [record(0, "hello")]).stat().st_size
     server.call("find_patterns")
     assert server.notifications == []
     server.request("tools/call", name="find_patterns", arguments={}, _meta={"progressToken": "mine"})
     (progress,) = server.notifications
-    size = (logs / "app.jsonl").stat().st_size
     assert progress["params"] == {"progressToken": "mine", "progress": size, "total": size}
 
 

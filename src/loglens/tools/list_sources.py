@@ -80,7 +80,7 @@ def _begin(call: Call) -> _Rest:
 
 
 def _row(call: Call, source: Source, survey: Survey) -> Row:
-    events = notices.sample_events(call, source, 24 if source.snapshot.size > 16384 else 8)
+    events = list(notices.sample_events(call, source, 24 if source.snapshot.size > 16384 else 8))
     fields = Counter(path for event in events for path in field_paths(event.fields) if len(path) <= 100)
     times = [event.time for event in events if event.time is not None]
     first = min([*times, survey.first_time]) if survey.first_time is not None else None

@@ -1,7 +1,7 @@
 """The server's own sentences about an answer. They name files by id, and quote no log text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from loglens.engine.crew import Findings
@@ -78,28 +78,28 @@ def of_scan(call: Call, selection: Selection, findings: Findings) -> list[str]:
     return notices + assumptions(surveys, call.engine.settings.timezone, all_of_them=False)
 
 
-def sample_events(call: Call, source: Source, count: int) -> list[Event]:
+def sample_events(call: Call, source: Source, count: int) -> Iterator[Event]:
     """Masked events from the two ends of a file."""
     with suppress(Changed):
         reader = reader_for(call.engine.catalog.survey(source).dialect)
         first, last = ends(reader, call.engine.catalog.sample(source), count)
         # The ends are out of context, so any of their lines might belong to a private key.
-        return [reader.event(reader.draft(record), call.masker, near_key=True) for record in first + last]
-    return []
+        yield from (reader.event(reader.draft(record), call.masker, near_key=True) for record in first + last)
 
 
 def explain_names(call: Call, selection: Selection, answer: Answer, argument: str, names: Iterable[str]) -> bool:
     """Say if one of these field names is not to be seen, and offer the nearest that are."""
-    events = [event for source in selection.sources[:_FILES_SAMPLED] for event in sample_events(call, source, 100)]
-    known = list(
-        dict.fromkeys([*(path[:100] for event in events for path in field_paths(event.fields)[:100]), *_BUILT_IN])
-    )
-    unknown = [name for name in names if name not in known and all(event.value(name) is MISSING for event in events)]
+    events = (event for source in selection.sources[:_FILES_SAMPLED] for event in sample_events(call, source, 100))
+    unknown, paths = [name for name in names if name not in _BUILT_IN], []
+    while unknown and (event := next(events, None)):
+        paths += [path[:100] for path in field_paths(event.fields)[:100]]
+        unknown = [name for name in unknown if event.value(name) is MISSING]
     if unknown:
         answer.notices.append(
             f"An unknown field is named in {argument}: no event at the start or end of the files has it. "
             "content.nearest_fields has names that they do have."
         )
+        known = list(dict.fromkeys([*paths, *_BUILT_IN]))
         similar = [near for name in unknown for near in nearest(name, known[:2000])] or known[:10]
         answer.content["nearest_fields"] = list(dict.fromkeys([*answer.content.get("nearest_fields", ()), *similar]))
     return bool(unknown)
