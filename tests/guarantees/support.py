@@ -33,6 +33,10 @@ def noise(seed, length, alphabet=string.ascii_letters + string.digits):
     return "".join(random.Random(seed).choices(alphabet, k=length))
 
 
+def word(n):
+    return noise(n, 8, "ghijklmnopqrstuvwxyz")
+
+
 def takes(tool, argument):
     return any(declared.name == argument for declared in TOOLS[tool].arguments)
 

@@ -10,18 +10,13 @@ import json
 import lzma
 import shutil
 import struct
-import sys
 import zlib
 
 import pytest
-from guarantees.support import MIB, noise, notices, use_every_tool
-from harness import WIDE, Server, messages, record, stamp, write
+from guarantees.support import MIB, notices, use_every_tool, word
+from harness import Server, messages, record, stamp, write
 
 from loglens import limits
-from loglens.engine import sieve
-from loglens.engine.shapes import shape_of
-from loglens.formats.reader import Reader
-from loglens.model import Event
 from loglens.sources import handles
 from loglens.sources.streams import zstd
 from loglens.tools import TOOLS
@@ -156,82 +151,6 @@ def test_a15_an_endless_event_is_split_with_a_notice(server, root):
     result = survive_every_tool(server)["aggregate_logs"]
     assert result["total"] > 2
     assert "256 KiB" in notices(result)
-
-
-def word(n):
-    return noise(n, 8, "ghijklmnopqrstuvwxyz")
-
-
-def test_a15_too_many_groups_are_capped_with_a_notice(root, dispatch, monkeypatch):
-    monkeypatch.setattr(limits, "GROUPS", 200)
-    count = 2000
-    write(root / "app.log", (f'{{"msg":"m","k":{n if n % 20 else -1}}}' for n in range(count)))
-    result = dispatch(root).call("aggregate_logs", group_by=["k"])
-    assert result["total"] == count
-    assert result["groups"][0]["content"] == {"k": -1}
-    assert "too many groups" in notices(result)
-
-
-def test_a15_too_many_patterns_are_capped_with_a_notice(root, dispatch, monkeypatch):
-    monkeypatch.setattr(limits, "SHAPES", 200)
-    count = 2000
-    write(root / "app.log", (f'{{"msg":"{word(n)} {word(-n - 1)}"}}' for n in range(count)))
-    result = dispatch(root).call("find_patterns")
-    assert result["total"] == count
-    assert result["pattern_count"] <= limits.SHAPES
-    assert "approximate" in notices(result)
-
-
-SUMMARIES = [("aggregate_logs", {"group_by": ["message"]}, "groups"), ("find_patterns", {}, "patterns")]
-
-
-@pytest.mark.parametrize(("tool", "arguments", "rows"), SUMMARIES)
-def test_a15_a_flood_of_kinds_is_not_parsed_and_hides_no_steady_one(root, dispatch, monkeypatch, tool, arguments, rows):
-    """The steady kind is the rarest in each block, and the most frequent in all."""
-    monkeypatch.setattr(limits, "GROUPS", 200)
-    monkeypatch.setattr(limits, "SHAPES", 200)
-    monkeypatch.setattr(sieve, "_KEPT_IN_A_BLOCK", 5)
-    lines = [record(0, "still here" if n % 100 == 0 else f"{word(n // 3)} {word(-n // 3)}!") for n in range(12_000)]
-    write(root / "app.log", lines)
-    client = dispatch(root, block_bytes=8192)
-    client.sources()
-    parsed, draft = [], Reader.draft
-    monkeypatch.setattr(Reader, "draft", lambda *given: parsed.append(1) or draft(*given))
-    result = client.call(tool, **arguments)
-    assert (result["total"], "approximate" in notices(result)) == (len(lines), True)
-    assert list(result[rows][0]["content"].values()) == ["still here"]
-    assert 100 <= result[rows][0]["count"] <= 120
-    assert len(parsed) < len(lines) / 10
-
-
-def test_a15_a_flood_of_calm_patterns_hides_no_lone_error(root, dispatch, monkeypatch):
-    monkeypatch.setattr(limits, "SHAPES", 200)
-    monkeypatch.setattr(sieve, "_KEPT_IN_A_BLOCK", 5)
-    lines = [record(0, f"{word(n)} {word(-n - 1)}") for n in range(3000)]
-    lines[2000] = record(0, "kiln cracked", "fatal")
-    write(root / "app.log", lines)
-    patterns = dispatch(root, block_bytes=8192).call("find_patterns", **WIDE)["patterns"]
-    assert [row["content"]["template"] for row in patterns if row["level"] == "fatal"] == ["kiln cracked"]
-
-
-@pytest.mark.parametrize(("tool", "arguments", "rows"), SUMMARIES)
-def test_a15_long_kinds_are_capped_by_their_size(root, dispatch, monkeypatch, tool, arguments, rows):
-    monkeypatch.setattr(limits, "GROUP_CHARACTERS", 20_000)
-    monkeypatch.setattr(limits, "SHAPE_BYTES", 100_000)
-    for words, is_capped in ((2, False), (30, True)):
-        write(root / "app.log", (record(0, " ".join(word(n * 30 + k) for k in range(words))) for n in range(200)))
-        result = dispatch(root).call(tool, **arguments, **WIDE)
-        assert (len(result[rows]) < 200, "approximate" in notices(result)) == (is_capped, is_capped)
-
-
-def test_a15_the_words_of_dropped_patterns_are_freed():
-    def blocks_after(batch):
-        for n in range(8000):
-            shape_of(Event(None, 0, message=word(batch * 8000 + n)))
-        return sys.getallocatedblocks()
-
-    full = blocks_after(0)  # every cache is
-    assert blocks_after(1) - full < 2000
 
 
 def test_a15_endless_field_names_do_not_flood_a_result(server, root):

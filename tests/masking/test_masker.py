@@ -203,7 +203,7 @@ def test_a_stream_keeps_json_as_written():
 )
 def test_an_event_full_of_bait_ends(bait):
     """Anything quadratic would take many minutes."""
-    MASKER.mask(bait * (limits.EVENT_BYTES // len(bait)))
+    assert "kim@" not in MASKER.mask(bait * (limits.EVENT_BYTES // len(bait)) + " kim@example.org")
 
 
 def test_a_text_with_too_many_matches_is_hidden_whole(monkeypatch):

@@ -1,6 +1,5 @@
 """The fold behind find_patterns and compare_windows: how often, and when, each shape occurs."""
 
-import heapq
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
@@ -62,7 +61,8 @@ class Census(Fold):
         self.width = width
         self.counts = Summary()
         self.shapes: dict[Shape, Occurrences] = {}
-        self._bytes = 0
+        self._dropped: dict[int, int] = {}  # the buckets of events in no shape that was kept
+        self._bytes = self._cells = 0
 
     def fresh(self) -> Self:
         fresh = type(self)(self.width)
@@ -80,29 +80,41 @@ class Census(Fold):
         first, last = (times[0], times[-1]) if times else (None, None)
         self.counts.add(level, count, () if first is None or last is None else (first, last))
         self._fit_buckets()
-        if digest is None:
-            return
-        shape, example = digest
-        seen = self._occurrences(shape, example)
-        if example < seen.example:
-            seen.example = example
-        seen.include(count, level, first, last)
+        buckets = self._dropped
+        if digest is not None:
+            shape, example = digest
+            seen = self._occurrences(shape, example)
+            if example < seen.example:
+                seen.example = example
+            seen.include(count, level, first, last)
+            buckets = seen.buckets
         if first is not None and last is not None:
+            self._cells -= len(buckets)
             for bucket, inside in spread(times, first, last, self.width):
-                seen.buckets[bucket] = seen.buckets.get(bucket, 0) + inside
-        self._fit_shapes()
+                buckets[bucket] = buckets.get(bucket, 0) + inside
+            self._cells += len(buckets)
+        self._fit_caps()
 
     def merge(self, later: Self) -> None:
         self.counts.merge(later.counts)
         self.is_approximate |= later.is_approximate
         self._widen(max(self.width, later.width))
         self._fit_buckets()
+        add_counts(self._dropped, later._dropped, self.width // later.width)
         for shape, more in later.shapes.items():
-            self._occurrences(shape, more.example).merge(more, self.width // later.width)
-            self._fit_shapes()
-        if len(later.shapes) > 100:
-            while self.width < WIDTHS[-1] and sum(len(seen.buckets) for seen in self.shapes.values()) > _MOST_CELLS:
-                self._widen(WIDTHS[WIDTHS.index(self.width) + 1])
+            seen = self._occurrences(shape, more.example)
+            self._cells -= len(seen.buckets)
+            seen.merge(more, self.width // later.width)
+            self._cells += len(seen.buckets)
+            self._fit_caps()
+
+    def count_before(self, time: int, shape: Shape | None = None) -> int:
+        """The events of one shape, or all events, in the buckets that begin before `time`."""
+        if shape is None:
+            rows = [self._dropped, *(seen.buckets for seen in self.shapes.values())]
+        else:
+            rows = [self.shapes[shape].buckets] if shape in self.shapes else []
+        return sum(count for buckets in rows for bucket, count in buckets.items() if bucket * self.width < time)
 
     def patterns(self) -> list[Pattern]:
         return mine({shape: seen.level >= WARNING for shape, seen in self.shapes.items()})
@@ -129,16 +141,24 @@ class Census(Fold):
         if width != self.width:
             for seen in self.shapes.values():
                 seen.buckets = add_counts({}, seen.buckets, width // self.width)
+            self._dropped = add_counts({}, self._dropped, width // self.width)
             self.width = width
+            self._measure()
 
-    def _fit_shapes(self) -> None:
+    def _measure(self) -> None:
+        self._bytes = sum(map(_bytes_of, self.shapes))
+        self._cells = sum(len(seen.buckets) for seen in self.shapes.values())
+
+    def _fit_caps(self) -> None:
         while len(self.shapes) > limits.SHAPES or self._bytes > limits.SHAPE_BYTES:
             self.is_approximate = True
-            heaviest = heapq.nlargest(
-                len(self.shapes) // 2, self.shapes.items(), key=lambda item: (item[1].count, item[1].level)
-            )
-            self.shapes = dict(heaviest)
-            self._bytes = sum(map(_bytes_of, self.shapes))
+            ranked = sorted(self.shapes.items(), key=lambda item: (item[1].count, item[1].level), reverse=True)
+            self.shapes = dict(ranked[: len(ranked) // 2])
+            for _, seen in ranked[len(self.shapes) :]:
+                add_counts(self._dropped, seen.buckets)
+            self._measure()
+        while self._cells > _MOST_CELLS and self.width < WIDTHS[-1]:
+            self._widen(WIDTHS[WIDTHS.index(self.width) + 1])
 
 
 def _bytes_of(shape: Shape) -> int:

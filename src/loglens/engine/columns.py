@@ -135,7 +135,6 @@ class Cutter:
         has_operators = any(known.from_operator for known in dialect.formats)
         self._learns = dialect.mostly_json and not (dialect.wrapper or has_operators)
         self._stand_apart = lru_cache(256)(self._can_stand_apart)  # traces repeat
-        self._sieve = Sieve()
         self._layouts: list[Layout] = []
         if not dialect.mostly_json and not dialect.wrapper:
             # The reader takes the first format that fits, so a later one is of use only after all before it.
@@ -147,10 +146,10 @@ class Cutter:
                     break
                 self._layouts.append(layout)
 
-    def cut(self, block: Block, places: list[int] | None, *, may_mix: bool) -> Table | None:
+    def cut(self, block: Block, places: list[int] | None, sieve: Sieve | None) -> Table | None:
         """The whole block, or with `places` only their lines. None if too few lines fit.
 
-        With `may_mix`, a block of very many kinds has its rarest lines grouped by level alone.
+        With `sieve`, the lines that it finds rare are grouped by level alone.
         """
         if not (self._learns or (self._layouts and places is None)):
             return None
@@ -170,7 +169,7 @@ class Cutter:
             self._set_aside_text(table, unfit, suspects)
         for one in passes:
             if len(one.unfit) < len(one.rows):
-                self._add_groups(one, table, may_mix and (one.layout.value is not None or not self._wanted.value))
+                self._add_groups(one, table, sieve if one.layout.value or not self._wanted.value else None)
         return table
 
     def _passes(self, text: str, table: Table) -> tuple[list[_Pass], Sequence[int]]:
@@ -238,7 +237,7 @@ class Cutter:
             position = offset
         return rows
 
-    def _add_groups(self, one: _Pass, table: Table, may_mix: bool) -> None:
+    def _add_groups(self, one: _Pass, table: Table, sieve: Sieve | None) -> None:
         layout, clock, filters = one.layout, self._reader.dialect.clock, self._filters
         stamps = one.column(layout.stamp) if layout.stamp else []
         values = one.column(layout.value) if layout.value else None
@@ -255,7 +254,7 @@ class Cutter:
             return Group((layout.regex.pattern, key), rows, times, values and _pick(values, places), is_mixed)
 
         columns = _key_columns(one, table)
-        mixed = self._take_rare(one, columns) if may_mix else {}
+        mixed = _take_rare(one, columns, sieve) if sieve else {}
         for key, places in (_places_by_key(columns) | mixed).items():
             whole = group(key, places)
             ends = (whole.times[0], whole.times[-1]) if whole and whole.times and filters.has_window else (None, None)
@@ -274,18 +273,19 @@ class Cutter:
                 table.groups += filter(None, [group(key, inside) if inside else None])
                 table.outside += filter(None, [group(key, outside) if outside else None])
 
-    def _take_rare(self, one: _Pass, columns: list[list[Any]]) -> _Places:
-        """Each level is sifted alone, so that a flood of calm lines does not drown one error."""
-        last, kinds = columns[-1], list(map(hash, zip(*columns, strict=True)))
-        places = [place for place, key in enumerate(last) if key is not _LEFT_OUT]
-        levels = [one.column(group) for group in one.layout.level_keys]
-        mixed = {}
-        for key, some in _divided({(_MIXED,): places} if places else {}, levels).items():
-            if rare := list(compress(some, self._sieve.rare(_pick(kinds, some)))):
-                mixed[key] = rare
-                for place in rare:
-                    last[place] = _LEFT_OUT
-        return mixed
+
+def _take_rare(one: _Pass, columns: list[list[Any]], sieve: Sieve) -> _Places:
+    """Each level is sifted alone, so that a flood of calm lines does not drown one error."""
+    last, kinds = columns[-1], list(map(hash, zip(*columns, strict=True)))
+    places = [place for place, key in enumerate(last) if key is not _LEFT_OUT]
+    levels = [one.column(group) for group in one.layout.level_keys]
+    mixed = {}
+    for key, some in _divided({(_MIXED,): places} if places else {}, levels).items():
+        if rare := list(compress(some, sieve.rare(_pick(kinds, some)))):
+            mixed[key] = rare
+            for place in rare:
+                last[place] = _LEFT_OUT
+    return mixed
 
 
 def _key_columns(one: _Pass, table: Table) -> list[list[Any]]:

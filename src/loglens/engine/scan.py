@@ -10,6 +10,7 @@ from loglens import limits
 from loglens.engine import prefilter
 from loglens.engine.columns import Cutter, Group, Table
 from loglens.engine.filters import Filters, Matcher, TooCostly
+from loglens.engine.sieve import Sieve
 from loglens.engine.summaries import Summary
 from loglens.formats.layouts import Wanted
 from loglens.formats.reader import Dialect, Reader, Record, reader_for
@@ -133,7 +134,7 @@ class Scanner:
         marks = [part for term in terms if "]#" in term for part in self._masker.term(term) if isinstance(part, Mark)]
         self._unknown_tags = {mark.tag for mark in marks if mark.tag and not mark.address}
         self._addresses: tuple[Mark, ...] = ()
-        self._has_overflowed = False
+        self._has_overflowed, self._sieve = False, Sieve()
 
     def prefilter(self, dialect: Dialect) -> prefilter.Prefilter | None:
         if not self._job.settings.fast_paths:
@@ -282,7 +283,7 @@ class Scanner:
         if dialect not in self._cutters:
             self._cutters[dialect] = Cutter(visit.reader, self._wanted, self._job.filters, self._masker)
         may_mix = visit.outcome.fold.is_approximate and self._job.filters.wanted == Wanted()
-        table = self._cutters[dialect].cut(block, places, may_mix=may_mix)
+        table = self._cutters[dialect].cut(block, places, self._sieve if may_mix else None)
         is_quick = table and len(table.groups) + len(table.outside) + len(table.plain) <= _MOST_PARSES_IN_ONE_STEP
         return table if is_quick else None
 

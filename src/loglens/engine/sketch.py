@@ -27,10 +27,10 @@ class Sketch:
         """Numbers, or JSON's spelling of them."""
         self._waiting.update(values)  # type: ignore[arg-type]
         if len(self._waiting) > _MOST_WAITING:
-            self._round()
+            self.settle()
 
     def merge(self, other: "Sketch") -> None:
-        other._round()
+        other.settle()
         self._count += other._count
         self._sum += other._sum
         self._least, self._greatest = min(self._least, other._least), max(self._greatest, other._greatest)
@@ -38,7 +38,7 @@ class Sketch:
             self._rounded[value] = self._rounded.get(value, 0) + count
 
     def stats(self) -> dict[str, float]:
-        self._round()
+        self.settle()
         if not self._count:
             return {"count": 0}
         stats = {"count": self._count, "min": self._least, "max": self._greatest}
@@ -52,7 +52,8 @@ class Sketch:
             stats[f"p{percent}"] = _tidy(min(max(value, self._least), self._greatest))
         return stats
 
-    def _round(self) -> None:
+    def settle(self) -> None:
+        """Round the values that are waiting, which frees their cells."""
         for written, count in self._waiting.items():
             value = (float(written) if "." in written else int(written)) if isinstance(written, str) else written
             self._count += count

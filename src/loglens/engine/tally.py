@@ -18,7 +18,9 @@ from loglens.model import LEVELS, MISSING, SECOND, Event
 from loglens.sources.catalog import Source
 
 _LONGEST_KEY = 300
-_MOST_CELLS = 300_000
+_MOST_CELLS = 300_000  # in all sketches
+_MOST_CELLS_OF_FEW_GROUPS = 1_000_000  # no more groups than a result can list
+_VALUES_BETWEEN_CHECKS = 200_000
 
 
 class Other(NamedTuple):
@@ -39,7 +41,7 @@ class Tally(Fold):
         self.groups: dict[Key, int] = {}
         self.sketches: dict[Key | None, Sketch] = {}  # None has the values of events in no group
         self.ungrouped = self.not_numeric = 0
-        self._characters = 0
+        self._characters = self._unchecked_values = 0
         self._most_groups = min(limits.GROUPS, limits.GROUPS_WITH_STATS) if value else limits.GROUPS
         self.buckets: list[dict[int, int]] = [{} for _ in LEVELS]
 
@@ -81,10 +83,11 @@ class Tally(Fold):
             if key not in self.sketches:
                 self.sketches[key] = Sketch()
             self.sketches[key].add(values or [number] * count)
+            self._unchecked_values += count
         if self.width and times and self._fit_buckets():
             add_counts(self.buckets[level], dict(spread(times, ends[0], ends[-1], self.width)))
-        if self._has_too_many():
-            self._keep_heaviest()
+        if self._has_too_many() or self._unchecked_values > _VALUES_BETWEEN_CHECKS:
+            self._fit_caps()
 
     def merge(self, later: Self) -> None:
         self.counts.merge(later.counts)
@@ -98,10 +101,7 @@ class Tally(Fold):
         if self.width and later.width and self._fit_buckets():
             for own, more in zip(self.buckets, later.buckets, strict=True):
                 add_counts(own, more, self.width // later.width)
-        while self._has_too_many() or (
-            len(self.groups) > limits.ROWS and sum(map(len, self.sketches.values())) > _MOST_CELLS
-        ):
-            self._keep_heaviest()
+        self._fit_caps()
 
     def _count(self, key: Key, count: int) -> None:
         if not (known := self.groups.get(key, 0)):
@@ -110,6 +110,20 @@ class Tally(Fold):
 
     def _has_too_many(self) -> bool:
         return len(self.groups) > self._most_groups or self._characters > limits.GROUP_CHARACTERS
+
+    def _fit_caps(self) -> None:
+        self._unchecked_values = 0
+        if self._cells() > _MOST_CELLS:
+            for sketch in self.sketches.values():
+                sketch.settle()
+        while self.groups and (
+            self._has_too_many()
+            or self._cells() > (_MOST_CELLS if len(self.groups) > limits.ROWS else _MOST_CELLS_OF_FEW_GROUPS)
+        ):
+            self._keep_heaviest()
+
+    def _cells(self) -> int:
+        return sum(map(len, self.sketches.values()))
 
     def _fit_buckets(self) -> bool:
         """Widen automatic buckets to hold the span. False if fixed ones are too many to keep."""

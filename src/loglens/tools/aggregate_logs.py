@@ -108,6 +108,8 @@ def _explain(call: Call, study: Study, tally: Tally, head: dict[str, Any], answe
             "There are too many groups to keep, so only the heaviest were kept and their counts are approximate: "
             "they may be too low. total is exact."
         )
+        if tally.value:
+            said.append("A group's stats are of its counted events only, and may be off either way.")
     if tally.not_numeric:
         said.append(f"{quoted(tally.value or '')} is not numeric in {tally.not_numeric} events, which stats leave out.")
     if tally.width and tally.counts.untimed:

@@ -22,6 +22,11 @@ from loglens.tools.tool import Call, Tool
 
 _LISTS = ("new", "gone", "changed")
 _STEADY = "so the log looks steady, or was in trouble from its start"
+_DOUBTFUL = (
+    "So a rare pattern may be wrongly listed as new, gone or changed, and an onset may be missed or misplaced. "
+    "The totals are exact."
+)
+_END_OF_TIME = 1 << 62
 _LEAST_RATIO = 1.5
 _FALSE_ALARMS = 0.01  # the chance that `changed` lists anything for a steady log
 
@@ -78,7 +83,9 @@ def run(call: Call) -> Answer:
     answer = study.answer(call, (RowList(name, lists[name], limit, row) for name in _LISTS), is_empty=not rows.found)
     head = {} if compared.at is None else {"at": iso_time(compared.at)}
     answer.head = lambda _: head | {"baseline": compared.baseline.shown(), "current": compared.current.shown()}
-    answer.notices += compared.notices + [APPROXIMATE] * compared.census.is_approximate
+    answer.notices += compared.notices
+    if compared.census.is_approximate or any(sweep.fold.is_approximate for sweep in study.sweeps.values()):
+        answer.notices += [APPROXIMATE, _DOUBTFUL]
     return answer
 
 
@@ -203,16 +210,17 @@ def _at_onset(call: Call, study: Study) -> _Comparison:
         compared = _around(call, study, at)
     else:
         compared = _Comparison(census, _Side(since, at), _Side(at, until), at)
-        for shape, seen in census.shapes.items():
-            before = sum(count for bucket, count in seen.buckets.items() if bucket * census.width < low)
-            if close := close_up.shapes.get(shape):
-                before += sum(count for bucket, count in close.buckets.items() if bucket * close_up.width < at)
-            compared.baseline.counts[shape], compared.current.counts[shape] = (
-                before,
-                sum(seen.buckets.values()) - before,
-            )
-        for side in (compared.baseline, compared.current):
-            side.total, side.length = side.counts.total(), _covered(study, "all", side)
+        baseline, current = compared.baseline, compared.current
+
+        def on_each_side(shape: Shape | None) -> tuple[int, int]:
+            before = census.count_before(low, shape) + close_up.count_before(at, shape)
+            # The close-up may have kept events of a shape that the whole census dropped.
+            return before, max(census.count_before(_END_OF_TIME, shape) - before, 0)
+
+        for shape in census.shapes:
+            baseline.counts[shape], current.counts[shape] = on_each_side(shape)
+        baseline.total, current.total = on_each_side(None)
+        baseline.length, current.length = _covered(study, "all", baseline), _covered(study, "all", current)
     if census.counts.untimed:
         compared.notices.append(f"{census.counts.untimed} events have no time, and are on neither side.")
     begun = [
