@@ -41,6 +41,7 @@ _INPUTS: dict[str, Callable[[], Iterable[bytes]]] = {
     "A gzip bomb of 1 GiB": lambda: [gzip.compress(b"a" * 16 * _MIB)] * 64,
     "A million field names": lambda: (_line(f'"msg":"m","k{nth}":1') for nth in _LINES),
     "A million groups": lambda: (_line(f'"msg":"m","user":"u{nth}"') for nth in _LINES),
+    "A million groups in logfmt": lambda: (b"ts=2026-04-06T08:00:00Z level=info user=u%d\n" % nth for nth in _LINES),
     "A million patterns": lambda: (_line(f'"msg":"{_words()}"') for _ in _LINES),
 }
 

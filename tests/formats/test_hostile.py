@@ -12,7 +12,7 @@ import pytest
 from loglens import limits
 from loglens.formats import catalog, traces
 from loglens.formats.detect import Sample, survey
-from loglens.formats.pairs import fields_in
+from loglens.formats.pairs import fields_in, lookahead
 from loglens.formats.reader import Dialect
 from loglens.formats.times import Clock
 
@@ -121,8 +121,10 @@ def test_bait_for_a_line_format(known, line):
 
 
 def test_bait_for_traces_and_pairs():
+    ahead = re.compile(lookahead("who", "odd"), re.ASCII | re.MULTILINE)
     for bait in baits("", size=limits.EVENT_BYTES):
         fields_in(bait + "}")
+        assert ahead.match(bait)
         for frame in ("\tat a.b(", "a.rb:1:in 'b'", "#0 a", "\ta.go:1", "thread 'a' panicked at '", '  File "'):
             traces.split(f"a\n{bait}\n{frame}{bait}\n{bait}")
             traces.continues(frame + bait, bait, after_header=True)

@@ -93,6 +93,13 @@ def test_percentiles_are_within_one_percent(dispatch, root):
         assert stats[f"p{percent}"] == pytest.approx(values[50 * percent - 1], rel=0.01)
 
 
+def test_statistics_of_integers_beyond_64_bits(dispatch, root):
+    write(root / "a.jsonl", [record(0, "took", ms=value, kind="k") for value in (-(10**20), 1, 10**30)])
+    result = dispatch(root).call("aggregate_logs", value="ms", group_by=["kind"])
+    for stats in (result["stats"], result["groups"][0]["stats"]):
+        assert (stats["min"], stats["p50"], stats["max"]) == (-1e20, 1, 1e30)
+
+
 def test_past_the_cap_the_heaviest_groups_stay_and_a_notice_says_so(dispatch, root, monkeypatch):
     monkeypatch.setattr(limits, "GROUPS", 50)
     write(root / "a.jsonl", [record(n, "hit", user="regular" if n % 4 == 0 else f"u{n}") for n in range(1000)])

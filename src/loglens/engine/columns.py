@@ -169,7 +169,7 @@ class Cutter:
             self._set_aside_text(table, unfit, suspects)
         for one in passes:
             if len(one.unfit) < len(one.rows):
-                self._add_groups(one, table, sieve if one.layout.value or not self._wanted.value else None)
+                self._add_groups(one, table, sieve)
         return table
 
     def _passes(self, text: str, table: Table) -> tuple[list[_Pass], Sequence[int]]:
@@ -229,7 +229,8 @@ class Cutter:
         data = without_whitespace_escapes(data) if self._learns else data
         # A card, an account number or an IPv6 address elsewhere in a line cannot change a key with few digits.
         keys = ("\n".join(filter(None, set(one.column(group)))) for one in passes for group in one.layout.keys)
-        numbers = self._wanted.shape or any(map(_SIX_DIGITS.search, keys))
+        # A pair's value is another matter: it may be the first group of a card's digits.
+        numbers = self._wanted.shape or any(one.layout.odd for one in passes) or any(map(_SIX_DIGITS.search, keys))
         rows, row, position = set(), 0, 0
         for offset in self._masker.suspect_lines(data, 0, len(data), numbers=numbers):
             row += data.count(b"\n", position, offset)
@@ -251,10 +252,11 @@ class Cutter:
             if times is None:
                 return None
             is_mixed = key[0] is _MIXED
-            return Group((layout.regex.pattern, key), rows, times, values and _pick(values, places), is_mixed)
+            numbers = _pick(values, places) if values and values[places[0]] is not None else None
+            return Group((layout.regex.pattern, key), rows, times, numbers, is_mixed)
 
         columns = _key_columns(one, table)
-        mixed = _take_rare(one, columns, sieve) if sieve else {}
+        mixed = _take_rare(one, columns, sieve) if sieve and (values or not self._wanted.value) else {}
         for key, places in (_places_by_key(columns) | mixed).items():
             whole = group(key, places)
             ends = (whole.times[0], whole.times[-1]) if whole and whole.times and filters.has_window else (None, None)
@@ -279,6 +281,9 @@ def _take_rare(one: _Pass, columns: list[list[Any]], sieve: Sieve) -> _Places:
     last, kinds = columns[-1], list(map(hash, zip(*columns, strict=True)))
     places = [place for place, key in enumerate(last) if key is not _LEFT_OUT]
     levels = [one.column(group) for group in one.layout.level_keys]
+    if one.layout.value:  # without the number in its column, a line must be parsed for it
+        values = one.column(one.layout.value)
+        places = [place for place in places if values[place] is not None]
     mixed = {}
     for key, some in _divided({(_MIXED,): places} if places else {}, levels).items():
         if rare := list(compress(some, sieve.rare(_pick(kinds, some)))):
@@ -302,6 +307,8 @@ def _key_columns(one: _Pass, table: Table) -> list[list[Any]]:
         if messages[place] and traces.begins_trace(messages[place]):
             table.plain.add(row)
         last[place] = last[place], table.below[row]
+    for column in map(one.column, layout.odd):
+        table.plain.update(row for row, odd in zip(one.rows, column, strict=True) if odd is not None)
     for place in (*one.unfit, *(place for _, place in one.places_of(table.plain))):
         last[place] = _LEFT_OUT
     return columns

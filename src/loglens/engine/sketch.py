@@ -56,6 +56,8 @@ class Sketch:
         """Round the values that are waiting, which frees their cells."""
         for written, count in self._waiting.items():
             value = (float(written) if "." in written else int(written)) if isinstance(written, str) else written
+            if abs(value) >= 1 << 63:  # too large for the integers of a result
+                value = float(value)
             self._count += count
             self._sum += float(value) * count
             self._least, self._greatest = min(self._least, value), max(self._greatest, value)

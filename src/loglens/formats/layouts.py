@@ -14,9 +14,10 @@ from typing import Any
 
 import orjson
 
-from loglens.formats import json_keys, levels, structured
+from loglens.formats import json_keys, levels, pairs, structured
 from loglens.formats.jsontext import Repeated, load_object
 from loglens.formats.lines import LineFormat
+from loglens.formats.pieces import MESSAGE
 from loglens.formats.reader import JSON_START, Dialect
 from loglens.formats.times import skeleton
 from loglens.model import MISSING, follow
@@ -46,30 +47,35 @@ class Layout:
     value: int | None = None
     uniform: bool = False  # every stamp fits one skeleton
     spoilers: tuple[str, ...] = ()  # Hyperscan patterns: it is of no use for a block in which one is found
+    odd: tuple[int, ...] = ()  # only a layout of pairs has these. A line in which one is set must be parsed.
 
 
 @lru_cache(maxsize=128)
 def _layout(body: str, uniform: bool, spoilers: tuple[str, ...] = ()) -> Layout:
-    """Groups named `time`, `shape` and `value` are those columns. Any other is a key, of the level if it has a name."""
+    """Groups named `time`, `shape`, `value` and `odd...` are those columns. Others are keys, of the level if named."""
     regex = re.compile(rf"(?:{body})\n|(.*+\n)", re.ASCII | re.MULTILINE)
     named = dict(regex.groupindex)
     stamp, message, value = (named.get(name) for name in ("time", "shape", "value"))
-    keys = tuple(group for group in range(1, regex.groups) if group not in (stamp, message, value))
+    odd = tuple(group for name, group in named.items() if name.startswith("odd"))
+    keys = tuple(group for group in range(1, regex.groups) if group not in (stamp, message, value, *odd))
     level_keys = tuple(key for key in keys if key in named.values())
-    return Layout(regex, stamp, keys, level_keys, message, value, uniform, spoilers)
+    return Layout(regex, stamp, keys, level_keys, message, value, uniform, spoilers, odd)
 
 
 def text_layout(known: LineFormat, wanted: Wanted) -> Layout | None:
     if known.from_operator or (wanted.shape and "message" not in known.groups):
         return None
     keys = set(known.level_groups)
-    for name in {*wanted.names, wanted.value} - {None, "level", "source"}:
-        assert name is not None
+    ahead = ""
+    for nth, name in enumerate(sorted({*wanted.names, wanted.value or "level"} - {"level", "source"})):
         groups = {known.content_groups.get(name), known.content_groups.get(name.removeprefix("fields."))} - {None}
         # Any other field may be a pair in the message, which no group holds.
         is_own = name in known.content_groups or not groups & {"message", "logger"}
         if not (groups and is_own) and name != "logger" and not known.is_access_log:
-            return None
+            number = _SHORT_NUMBER if name == wanted.value and name not in wanted.names else None
+            if not (_shows_pairs(known, name) and (pattern := pairs.lookahead(name, f"odd{nth}", number))):
+                return None
+            ahead += pattern
         keys |= {group for group in groups if group}
     if "message" in keys and wanted.shape:
         return None
@@ -79,8 +85,18 @@ def text_layout(known: LineFormat, wanted: Wanted) -> Layout | None:
             return group[0]
         return "(" if group[1] in keys else "(?P<shape>" if wanted.shape and group[1] == "message" else "(?:"
 
-    body = re.sub(r"\(\?P<(\w+)>", rename, known.pattern)
-    return _layout(rf"(?!{JSON_START}){body}.*+", False)
+    split = 0 if known.is_logfmt or not ahead else -len(MESSAGE)
+    head, tail = (re.sub(r"\(\?P<(\w+)>", rename, part) for part in (known.pattern[:split], known.pattern[split:]))
+    return _layout(rf"(?!{JSON_START}){head}{ahead}{tail}.*+", False)
+
+
+def _shows_pairs(known: LineFormat, name: str) -> bool:
+    """Whether a field of this name can come only from the pairs between a known place and the line's end."""
+    if name in ("message", "logger"):
+        return False
+    if known.is_logfmt:  # it takes the keys that its pattern spells out of the fields
+        return name not in re.findall(r"\w+", known.pattern)
+    return known.pattern.endswith(MESSAGE) and not known.has_level_below
 
 
 _SPACED = re.compile(r'\{"[^"]*+": ')

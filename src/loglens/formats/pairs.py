@@ -20,6 +20,23 @@ _NUMBER = re.compile(r"(?:0|-?[1-9][0-9]{0,18}+)(\.[0-9]{1,15}+)?")
 _OBJECT_START = re.compile(r'(?<!\S)\{ ?"')
 # A masked number leaves a mark where JSON wants a value.
 _STRING_OR_MARK = re.compile(rf'"{QUOTED}"?|({marks.MARK.pattern})')
+# The words and pairs that `_PAIR` is sure to split in the same way, whatever addresses in them are masked.
+_TAME_KEY = r"(?=[\w.-]{1,64}+=)[A-Za-z_][\w-]*+(?>(?:\.[A-Za-z_][\w-]*+)*)"
+_TAME_VALUE = rf"""(?:"{QUOTED}"|(?!["'])\S*+)(?!\S)"""
+_TAME = rf"(?:[(\[]?{_TAME_KEY}={_TAME_VALUE}|[^\s=]++(?!\S))"
+
+
+def lookahead(name: str, odd: str, number: str | None = None) -> str | None:
+    """A pattern that consumes nothing, and whose groups decide the field `name` of the text from there on.
+
+    Where they cannot, the group named `odd` is set. With `number`, such a value is in the group `value` alone.
+    """
+    if not re.fullmatch(f"{_TAME_KEY}=", f"{name}=", re.ASCII) or name.startswith("fields."):
+        return None
+    key = rf"[(\[]?{re.escape(name)}="
+    as_number = rf"{key}(?P<value>{number})(?!\S)|" if number else ""
+    before = rf"(?=[^{{\n]*+$) *+(?>(?:(?!{key}){_TAME} *+){{0,{_MOST - 1}}})"
+    return rf"(?={before}(?:{as_number}({key}{_TAME_VALUE}|$))|(?P<{odd}>))"
 
 
 def typed(text: str) -> str | int | float:
