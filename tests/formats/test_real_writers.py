@@ -86,7 +86,7 @@ def test_a_crash(read, open_log, name, levels, exception):
 )
 def test_a_server(served, name, levels, last_message):
     server, root = served
-    shutil.copy2(WRITERS / f"{name}.log", root)
+    shutil.copyfile(WRITERS / f"{name}.log", root / f"{name}.log")
     events = server.events()
     assert [event["level"] for event in events] == levels.split()
     assert all(event["time"].startswith("2026-12-25T20:27:1") for event in events)
