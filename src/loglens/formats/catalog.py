@@ -5,7 +5,7 @@ The first entry that matches a line wins, so narrow formats come before wide one
 """
 
 from loglens.formats.levels import ANY_CASE, SET_OFF, UPPER_CASE, WORD_END
-from loglens.formats.lines import HEAD_END, LineFormat
+from loglens.formats.lines import FILLED, FILLS, HEAD_END, LineFormat
 from loglens.formats.pairs import KEY, QUOTED, SINGLE_QUOTED
 from loglens.formats.pieces import BRACKETED, INNER_LEVEL, MESSAGE, NAME, time_group
 from loglens.model import DEBUG, INFO, WARNING
@@ -23,7 +23,7 @@ def _logfmt_value(keys: str, group: str, start: str = "") -> str:
     """Looks ahead for the first pair with one of these keys, wherever it stands."""
     value = rf"""["']?(?P<{group}>(?<="){QUOTED}|(?<='){SINGLE_QUOTED}|[^ \n]*+)"""
     key = rf"""(?:{keys})=(?=["']?{start})"""
-    return rf"(?=(?>(?:(?!{key}){_PAIR})*)(?:{key}{value})?)"
+    return rf"{FILLS.format(group)}(?=(?>(?:(?!{key}){_PAIR})*)(?:{key}{value})?){FILLED}"
 
 
 _ISO = time_group("iso")

@@ -85,8 +85,9 @@ def text_layout(known: LineFormat, wanted: Wanted) -> Layout | None:
             return group[0]
         return "(" if group[1] in keys else "(?P<shape>" if wanted.shape and group[1] == "message" else "(?:"
 
+    own = known.pattern_for({"time", *keys, *(["message"] if wanted.shape else [])})
     split = 0 if known.is_logfmt or not ahead else -len(MESSAGE)
-    head, tail = (re.sub(r"\(\?P<(\w+)>", rename, part) for part in (known.pattern[:split], known.pattern[split:]))
+    head, tail = (re.sub(r"\(\?P<(\w+)>", rename, part) for part in (own[:split], own[split:]))
     return _layout(rf"(?!{JSON_START}){head}{ahead}{tail}.*+", False)
 
 

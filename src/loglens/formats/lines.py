@@ -1,7 +1,7 @@
 """A text line format, and the event that one of its lines gives."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from textwrap import dedent
@@ -17,6 +17,9 @@ from loglens.model import UNKNOWN, Event
 
 # In a pattern: a line that fits this far begins an event of this time and level, whatever follows.
 HEAD_END = "(?#head)"
+# Around a piece of a pattern that never fails, consumes nothing, and only fills the group that is named.
+FILLS, FILLED = "(?#fills {})", "(?#filled)"
+_FILLER = re.compile(r"\(\?#fills (\w++)\).*?\(\?#filled\)")
 _LEVEL_GROUPS = ("level", "rank", "stray_level")
 _NOT_FIELDS = ("time", *_LEVEL_GROUPS)
 LEVEL_BELOW = re.compile(r"\n([A-Z]{4,7}+): ")
@@ -87,6 +90,10 @@ class LineFormat:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: {} if name == "samples" else getattr(self, name) for name in self.__dataclass_fields__}
+
+    def pattern_for(self, groups: Collection[str]) -> str:
+        """A quicker pattern that matches the same lines, and may leave other groups out."""
+        return _FILLER.sub(lambda piece: piece[0] if piece[1] in groups else "", self.pattern)
 
     def stamp(self, header: re.Match[str]) -> str | None:
         return header["time"] if "time" in self.groups else None
