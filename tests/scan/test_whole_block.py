@@ -210,7 +210,8 @@ def test_odd_json_among_regular_records_is_read_alike(fill, odd):
 VALUES = [
     '"a"', '""', '"192.0.2.1"', '"a\\"b"', '"a\\u0062"', "0", "-0", "-0.5", "07", "1.50", "1e3", "1.", "true", "null",
     "9" * 19, "-" + "9" * 19, "9" * 20, "[]", '[1,"192.0.2.1"]', "[1,]", "[[1]]", "{}", '{"a":1}', '{"a":"b","a":2}',
-    '{"type":"E","message":"to ann@example.com"}',
+    '{"type":"E","message":"to ann@example.com"}', r'"a\\"', r'"\"\""', r'"a\\\"b\/"', r'"a\qb"', r'"a\nb"',
+    r'"\ud800 \ud83d\ude00"', r'"\u001b[1m"', r'["a\"","b"]', r'"a\","x":"b"', '"a\tb\\n"',
 ]  # fmt: skip
 
 
@@ -240,7 +241,7 @@ def test_a_status_that_is_no_status_keeps_its_place_among_the_fields(fill, statu
 def test_lines_of_a_layout_are_cut_rather_than_parsed(fill, monkeypatch):
     parsed, load = [], json_records.load_objects
     monkeypatch.setattr(json_records, "load_objects", lambda lines: parsed.extend(lines) or load(lines))
-    lines = [record(n, "m", **({"http": {"took": n}} if n % 3 else {"who": "ann"})) for n in range(600)]
+    lines = [record(n, "m", **({"http": {"took": n}} if n % 3 else {"who": 'ann "é"\n'})) for n in range(600)]
     assert fill("\n".join(lines).encode(), [Field("http.took")]) == 0
     assert 0 < len(parsed) < len(lines) / 4
 

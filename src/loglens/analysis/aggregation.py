@@ -19,8 +19,9 @@ from loglens.model import LEVELS, MISSING
 from loglens.query import names, where
 from loglens.query.filters import RowFilter
 from loglens.query.values import identities
-from loglens.scan.batch import NO_TIME, Batch, Column, EventCounts, Mask, split_by
+from loglens.scan.batch import NO_TIME, Batch, Column, EventCounts, Mask
 from loglens.scan.columns import ColumnKey
+from loglens.scan.rows import split_by
 from loglens.scan.scanner import masker_for
 from loglens.sources.snapshots import Source
 

@@ -13,8 +13,9 @@ from loglens.analysis.timeline import WIDTHS, wider
 from loglens.analysis.values import Place
 from loglens.model import MISSING
 from loglens.quantities import Quantity, quantity_in
-from loglens.scan.batch import NO_TIME, Batch, Column, both, pick, split_by
+from loglens.scan.batch import NO_TIME, Batch, Column, both
 from loglens.scan.columns import KINDS, ROUTE, ColumnKey
+from loglens.scan.rows import pick, split_by
 from loglens.scan.shapes import Shape
 from loglens.sources.snapshots import Source
 

@@ -10,7 +10,8 @@ from loglens.analysis.distinct import CELLS_OF_AN_ESTIMATE, DistinctCount
 from loglens.analysis.sketch import Sketch
 from loglens.model import MISSING
 from loglens.quantities import quantity_in
-from loglens.scan.batch import Column, Mask, split_by
+from loglens.scan.batch import Column, Mask
+from loglens.scan.rows import split_by
 
 T = TypeVar("T")
 

@@ -13,8 +13,9 @@ from loglens.analysis.timeline import WIDTHS, add_counts, spread, wider
 from loglens.analysis.traffic import Traffic
 from loglens.model import WARNING
 from loglens.query.filters import RowFilter
-from loglens.scan.batch import NO_TIME, Batch, EventCounts, split_by
+from loglens.scan.batch import NO_TIME, Batch, EventCounts
 from loglens.scan.columns import KINDS, ColumnKey, MessageKind
+from loglens.scan.rows import split_by
 from loglens.scan.shapes import Shape
 from loglens.sources.snapshots import Source
 

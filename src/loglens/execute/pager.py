@@ -17,8 +17,8 @@ from loglens.formats.reader import Record, reader_for
 from loglens.masking import Policy
 from loglens.query.filters import Filters, RowFilter
 from loglens.rows import shown_content
-from loglens.scan.batch import split_by
 from loglens.scan.events import BlockEvents
+from loglens.scan.rows import split_by
 from loglens.scan.scanner import masker_for
 from loglens.sources.blocks import read_block
 from loglens.sources.snapshots import Source

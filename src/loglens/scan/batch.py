@@ -3,17 +3,16 @@
 import pickle
 from array import array
 from bisect import bisect_left, bisect_right
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, count
-from operator import itemgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from loglens.model import LEVELS, MISSING, Numeral
+from loglens.scan.rows import pick, picker
 
-T = TypeVar("T")
 Mask = bytes  # one byte a row: 1 if it is chosen, else 0
 
 NO_TIME = -(1 << 62)  # sorts before every time
@@ -21,24 +20,8 @@ _BYTES_A_VALUE = 80  # what Python spends on an object, beyond its content
 _BYTES_A_BATCH = 1500
 
 
-def picker(row_indexes: Sequence[int]) -> Callable[[Any], Sequence[Any]]:
-    """Takes these rows from any number of columns. Making it costs more than using it."""
-    return itemgetter(*row_indexes) if len(row_indexes) > 1 else lambda cells: [cells[row] for row in row_indexes]
-
-
-def pick(cells: Sequence[T], row_indexes: Sequence[int]) -> Sequence[T]:
-    return picker(row_indexes)(cells)
-
-
 def both(first: Mask, second: Mask) -> Mask:
     return (int.from_bytes(first) & int.from_bytes(second)).to_bytes(len(first))
-
-
-def split_by(keys: Iterable[Hashable], cells: Iterable[T]) -> dict[Any, list[T]]:
-    """The cells of each key, in their order."""
-    groups: dict[Hashable, list[T]] = defaultdict(list)
-    deque(map(list.append, map(groups.__getitem__, keys), cells), maxlen=0)  # This loop runs in C.
-    return groups
 
 
 class Column(NamedTuple):
@@ -74,8 +57,8 @@ class Column(NamedTuple):
     def cells(self) -> Sequence[Any]:
         return pick(self.values, self.codes)
 
-    def mask(self, test: Callable[[Any], bool]) -> Mask:
-        """The rows whose value passes. Each distinct value is tested once."""
+    def mask(self, test: Callable[[Any], int]) -> Mask:
+        """The rows whose value passes, or any other byte that `test` gives. Each distinct value is tested once."""
         passes = bytes(map(test, self.values))
         if isinstance(self.codes, bytes):
             return self.codes.translate(passes.ljust(256))
@@ -205,11 +188,12 @@ class Batch:
         if mask is None or 0 not in mask:
             return self
         rows = list(compress(count(), mask)) if 1 in mask else []
+        chosen = picker(rows)
         return replace(
             self,
-            starts=pick(self.starts, rows),
-            times=pick(self.times, rows),
-            levels=bytes(pick(self.levels, rows)),
+            starts=chosen(self.starts),
+            times=chosen(self.times),
+            levels=bytes(chosen(self.levels)),
             columns={key: self.columns[key].taken(rows) for key in keys if key in self.columns},
             is_whole=False,
             repeated={bisect_left(rows, row): more for row, more in self.repeated.items() if mask[row]},

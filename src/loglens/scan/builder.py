@@ -7,23 +7,25 @@ from contextlib import suppress
 from functools import reduce
 from itertools import chain, starmap, tee
 from operator import iadd
+from struct import Struct
 from typing import Any, NamedTuple
 
 from loglens import limits
 from loglens.formats.reader import Record
 from loglens.masking import Masker
 from loglens.model import MISSING, Event
-from loglens.scan.batch import NO_TIME, Batch, BlockInfo, Column, pick, picker
+from loglens.scan.batch import NO_TIME, Batch, BlockInfo, Column
 from loglens.scan.columns import KINDS, ColumnKey
 from loglens.scan.events import BlockEvents
 from loglens.scan.lines import LINES, Lines, MaskedLine, lines_of_records
+from loglens.scan.rows import pick, sorter
 from loglens.scan.search import TooCostly
 from loglens.scan.whole_block import columns as whole_block
 from loglens.scan.whole_block.cutting import CutBlock
 from loglens.scan.whole_block.events import TableEvents
 from loglens.scan.whole_block.json_records import Path
 from loglens.scan.whole_block.lines import lines_of_table
-from loglens.scan.whole_block.tables import Unsupported, without
+from loglens.scan.whole_block.tables import Unsupported
 from loglens.sources.streams import Interrupted
 
 _TEXT_BETWEEN_CHECKS = 16 * limits.KIB
@@ -31,7 +33,7 @@ _SPLIT = "has an event over 256 KiB, which was read as several"
 _TOO_COSTLY = "has events too long for so large a regex, which were not searched; use fewer or smaller repeats"
 
 
-class Rows(NamedTuple):
+class Part(NamedTuple):
     """Some of a block's events, in file order."""
 
     starts: Sequence[int]  # offsets into the block's data
@@ -60,7 +62,7 @@ class BatchBuilder:
     ) -> Batch:
         """With `candidate_offsets`, it may leave out the records that hold none of them. Raises Interrupted."""
         problems: set[str] = set()
-        parts: list[Rows] = []
+        parts: list[Part] = []
         records = events.records() if candidate_offsets is None else events.records_at(candidate_offsets)
         with suppress(Unsupported):
             if self._may_cut and candidate_offsets is None:
@@ -78,15 +80,15 @@ class BatchBuilder:
         return Batch(
             block._replace(record_problems=tuple(sorted(problems))),
             events.block.base,
-            array("I", rows.starts),
-            array("q", rows.times),
+            _array("I", rows.starts),
+            _array("q", rows.times),
             rows.levels,
             {key: column.packed() for key, column in rows.columns.items()},
             is_whole=candidate_offsets is None,
             repeated={bisect_left(rows.starts, start): count - 1 for start, count in rest.repeats},
         )
 
-    def _candidate_lines(self, events: BlockEvents, offsets: Sequence[int]) -> tuple[list[Rows], Iterator[Record]]:
+    def _candidate_lines(self, events: BlockEvents, offsets: Sequence[int]) -> tuple[list[Part], Iterator[Record]]:
         """The rows of those candidates that are lines of JSON, and the other records. Raises Unsupported."""
         block, reader = events.block, events.reader
         if self._wants_lines or reader.dialect.envelopes or not (reader.is_line_based and reader.reads_json_by_line):
@@ -100,7 +102,7 @@ class BatchBuilder:
 
     def _whole_block(
         self, events: BlockEvents, starts: list[int] | None = None
-    ) -> tuple[CutBlock, list[Rows], list[Sequence[int]]]:
+    ) -> tuple[CutBlock, list[Part], list[Sequence[int]]]:
         """The rows that whole-block calls give, and the lines that each part has. Raises Unsupported."""
         keys = list(self._extractors)
         fields = whole_block.fields_needed(keys, events.reader)
@@ -109,18 +111,18 @@ class BatchBuilder:
         needs_rendering = self._wants_lines or any(key != KINDS for key in keys)
         parts, given = [], []
         for table in block.tables(self._paths_read):
-            if rows := without(table.rows, block.rows_in_doubt(table, needs_rendering=needs_rendering)):
-                own = TableEvents(block, table, rows, self._masker)
+            own = TableEvents(block, table, block.rows_in_doubt(table, needs_rendering=needs_rendering), self._masker)
+            if rows := own.rows:
                 with suppress(Unsupported):
                     columns = {key: whole_block.column_of(key, own) for key in keys}
                     lines = lines_of_table(own, events.block.base) if self._wants_lines else ()
-                    parts.append(Rows(pick(block.starts, rows), own.times(), own.levels, columns, lines))
+                    parts.append(Part(pick(block.starts, rows), own.times(), own.levels, columns, lines))
                     given.append(rows)
         return block, parts, given
 
     def _record_by_record(
         self, events: BlockEvents, records: Iterable[Record], problems: set[str], should_stop: Callable[[], bool]
-    ) -> Rows:
+    ) -> Part:
         starts, times, levels, repeats = [], [], bytearray(), []
         cells: dict[ColumnKey, list[Any]] = {key: [] for key in self._extractors}
         too_costly: set[ColumnKey] = set()
@@ -151,16 +153,16 @@ class BatchBuilder:
         columns = {
             key: Column.of(own)._replace(problem=_TOO_COSTLY * (key in too_costly)) for key, own in cells.items()
         }
-        return Rows(starts, times, bytes(levels), columns, repeats=repeats)
+        return Part(starts, times, bytes(levels), columns, repeats=repeats)
 
 
-def _merged(parts: list[Rows]) -> Rows:
+def _merged(parts: list[Part]) -> Part:
     """The rows of all the parts in file order. Each dictionary is as `Column.of` would make it of their cells."""
-    parts = [part for part in parts if part.starts] or parts[:1]
+    parts = sorted((part for part in parts if part.starts), key=lambda part: -len(part.starts)) or parts[:1]
     if len(parts) == 1:
         return parts[0]._replace(columns={key: _canonical(column) for key, column in parts[0].columns.items()})
     starts = _joined(part.starts for part in parts)
-    in_order = picker(sorted(range(len(starts)), key=starts.__getitem__))
+    in_order = sorter(starts, len(parts[0].starts))
     columns = {}
     for key in parts[0].columns:
         values: list[Any] = []
@@ -171,7 +173,12 @@ def _merged(parts: list[Rows]) -> Rows:
         problem = max(part.columns[key].problem for part in parts)
         columns[key] = _canonical(Column(values, in_order(codes), problem))
     times, levels = _joined(part.times for part in parts), b"".join(part.levels for part in parts)
-    return Rows(in_order(starts), in_order(times), bytes(in_order(levels)), columns)
+    return Part(in_order(starts), in_order(times), bytes(in_order(levels)), columns)
+
+
+def _array(kind: str, numbers: Sequence[int]) -> Sequence[int]:
+    """An array takes packed bytes twice as fast as it takes the numbers."""
+    return array(kind, Struct(f"{len(numbers)}{kind}").pack(*numbers))
 
 
 def _joined(pieces: Iterable[Sequence[int]]) -> list[int]:

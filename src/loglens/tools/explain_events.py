@@ -11,7 +11,7 @@ from loglens.analysis.factors.sample import ChosenIds, Sample, Stratum
 from loglens.analysis.factors.search import Factor, FactorSearch
 from loglens.query.filters import RowFilter
 from loglens.query.names import SOURCE, Key, key_of
-from loglens.scan.batch import split_by
+from loglens.scan.rows import split_by
 from loglens.tools import notices
 from loglens.tools.answer import Answer, Row
 from loglens.tools.arguments import Argument, paging

@@ -15,9 +15,9 @@ from loglens.model import MISSING, Event, field_paths, follow
 from loglens.quantities import is_duration_name, is_setting_name
 from loglens.query.filters import RowFilter
 from loglens.query.names import key_of
-from loglens.scan.batch import split_by
 from loglens.scan.columns import PATH_FIELDS, ColumnKey, Field, FirstAddress, Matches, Route
 from loglens.scan.events import BlockEvents
+from loglens.scan.rows import split_by
 from loglens.scan.search import leaves
 from loglens.sources.blocks import block_index, read_block
 from loglens.sources.snapshots import Changed, Source, reading

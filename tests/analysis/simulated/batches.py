@@ -9,8 +9,9 @@ from loglens.analysis.durations import DurationFields
 from loglens.analysis.onsets.episodes import find_episodes
 from loglens.analysis.onsets.signals import Scene, Signals
 from loglens.model import INFO, MISSING, SECOND
-from loglens.scan.batch import Batch, BlockInfo, Column, split_by
+from loglens.scan.batch import Batch, BlockInfo, Column
 from loglens.scan.columns import KINDS, ROUTE, Field, MessageKind
+from loglens.scan.rows import split_by
 from loglens.scan.shapes import shape_from_outline
 from loglens.sources.snapshots import Source
 

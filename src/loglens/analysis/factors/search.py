@@ -15,7 +15,7 @@ from loglens.analysis.factors.restatements import Restatements, names_a_request
 from loglens.analysis.factors.sample import Sample
 from loglens.analysis.likelihood import share_evidence
 from loglens.analysis.values import Label, Place
-from loglens.scan.batch import split_by
+from loglens.scan.rows import split_by
 
 _FALSE_FACTORS = 0.02  # a bound on the chance of any factor where there is none; the real chance is far lower
 _LEAST_ODDS_RATIO = 2.0

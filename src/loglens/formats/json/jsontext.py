@@ -112,6 +112,16 @@ def unescape(quoted: str) -> str:
         return quoted
 
 
+def unescape_all(quoted: Sequence[str]) -> Sequence[str]:
+    """`unescape` of each, mostly in C. None may hold a colour code, or a quote that is not escaped."""
+    if "\\" not in (joined := '","'.join(quoted)):
+        return quoted
+    try:
+        return list(orjson.loads(f'["{joined}"]'))
+    except ValueError:
+        return list(map(unescape, quoted))
+
+
 def as_text(value: Any) -> str:
     """A string as it is, and anything else as JSON."""
     if isinstance(value, str):

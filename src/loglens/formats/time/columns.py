@@ -7,7 +7,8 @@ one stride, so slices lift those digits out of all of them at once. What remains
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import compress, count, repeat
+from functools import cache
+from itertools import chain, compress, count, repeat
 from operator import add, is_not, ne
 from typing import Any
 
@@ -89,15 +90,21 @@ def _read_by_minute(read: Read, rows: bytearray, stride: int) -> Times | None:
         cells[index :: len(_CELL)] = column
     for place in places:
         rows[place::stride] = b"0" * size
-    minutes = rows[:-1].decode().split("\n")
+    runs = _runs_of_equal_rows(stride).split(rows.decode())
+    minutes, lengths = runs[2::3], [len(run) // stride for run in runs[1::3]]
     starts = {minute: read(minute) for minute in set(minutes)}
     outlines = set("\n".join(starts).encode().translate(_TO_OUTLINE).decode().split("\n"))
-    if len(minutes) != size or any(_places_of_seconds(outline) != places for outline in outlines):
+    if sum(lengths) != size or any(_places_of_seconds(outline) != places for outline in outlines):
         return None
     bases = {minute: start - _LEAD for minute, start in starts.items() if start is not None}
     if len(bases) < len(starts):
         return None if bases else [None] * size
-    return list(map(add, map(bases.__getitem__, minutes), _numbers(cells)))
+    return list(map(add, chain.from_iterable(map(repeat, map(bases.__getitem__, minutes), lengths)), _numbers(cells)))
+
+
+@cache
+def _runs_of_equal_rows(stride: int) -> re.Pattern[str]:
+    return re.compile(rf"((.{{{stride - 1}}})\n(?>(?:\2\n)*))")
 
 
 def _places_of_seconds(stamp: str) -> list[int]:

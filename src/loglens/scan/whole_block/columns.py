@@ -10,7 +10,7 @@ from typing import Any
 from loglens.formats.reader import Reader
 from loglens.masking.address_columns import IPV6_HINT
 from loglens.model import MISSING, Event
-from loglens.scan.batch import Column, pick
+from loglens.scan.batch import Column
 from loglens.scan.columns import (
     PATH_FIELDS,
     ColumnKey,
@@ -23,10 +23,11 @@ from loglens.scan.columns import (
     Route,
 )
 from loglens.scan.routes import routes_of
+from loglens.scan.rows import Rows, pick, without
 from loglens.scan.search import Literal, Regex, TooCostly
 from loglens.scan.shapes import marked_tokens, outlines, shape_from_outline
 from loglens.scan.whole_block.events import TableEvents
-from loglens.scan.whole_block.tables import Rows, Search, Unsupported, at, where, without
+from loglens.scan.whole_block.tables import Search, Unsupported, at, where
 
 _IN_A_NUMBER = re.compile(r"[-+.\deE]++")
 _ESCAPED_IN_JSON = re.compile(r'["\\/\x00-\x1f]')

@@ -3,8 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, count, repeat
-from operator import add, contains, not_
+from io import BytesIO
+from itertools import accumulate, chain, count, islice, repeat
+from operator import not_
 from typing import Any
 
 import orjson
@@ -17,11 +18,13 @@ from loglens.formats.text.lines import LineFormat, bare
 from loglens.formats.time.times import TimestampParser
 from loglens.scan.batch import Column
 from loglens.scan.events import BlockEvents
+from loglens.scan.rows import Rows, positions_among, set_cells, without
 from loglens.scan.whole_block.delimited import DelimitedRows
 from loglens.scan.whole_block.envelopes import Layer, peel
 from loglens.scan.whole_block.json_records import Path, Records, read_records
 from loglens.scan.whole_block.json_tables import JsonTable, json_tables
-from loglens.scan.whole_block.tables import ByRow, Rows, Table, Unsupported, at, positions_of, where, without
+from loglens.scan.whole_block.split_text import SplitText
+from loglens.scan.whole_block.tables import ByRow, Table, Unsupported, at, positions_of, where
 from loglens.scan.whole_block.text_tables import BareTable, FormatTable, cut_by_format, levels_of
 
 Formatted = tuple[LineFormat, dict[str, ByRow], Rows]  # a format, the columns of its groups, and its rows
@@ -40,25 +43,14 @@ class CutBlock:
 
         With `starts`, the rows are only the lines that begin there, each of which must be a whole record.
         """
-        block, self._reader, self._masker = events.block, events.reader, events.masker
-        self._events, self._fields = events, fields
-        if starts is None:
-            data = block.data[block.start : block.end - block.data.endswith(b"\n", block.start, block.end)]
-        else:
-            ends = (end if (end := block.data.find(b"\n", start)) >= 0 else block.end for start in starts)
-            data = b"\n".join(map(block.data.__getitem__, map(slice, starts, ends)))
-        text = self._reader.decode(data)
-        self.outer_lines = self.lines = text.split("\n")
-        lengths = list(map(len, self.lines if len(text) == len(data) and text.isascii() else data.split(b"\n")))
-        can_cut = self._reader.is_line_based or isinstance(self._reader, TableReader)
-        if not (can_cut and _FEWEST_LINES <= len(lengths) == len(self.lines) <= _MOST_LINES):
+        self._events, self._reader, self._masker, self._fields = events, events.reader, events.masker, fields
+        if not (self._reader.is_line_based or isinstance(self._reader, TableReader)):
             raise Unsupported
-        self.starts = starts or list(map(add, accumulate(lengths, initial=block.start), count()))
-        self.layers: list[Layer] = []
+        self.outer_lines, self.starts = _lines_of(events, starts)
+        self.lines, self.layers = self.outer_lines, list[Layer]()
         for envelope in self._reader.dialect.envelopes:
             self.layers.append(layer := peel(envelope, self.lines, needs_content=fields is not None))
             self.lines = layer.lines
-        self._text = "\n".join(self.lines) if self.layers else text
         self.traces: dict[int, int] = {}  # For a row whose record goes on below it, the row after its last.
         self._blank_rows: Rows = ()
         self._spans: list[tuple[int, int]] = []
@@ -88,14 +80,14 @@ class CutBlock:
         other_rows = without(other_rows, odd)
         if not (self.layers or any(at(self.lines, other_rows))):
             self._blank_rows, other_rows = other_rows, []  # There is no loose line for them to lead to.
-        # A line that ends in "Causes:" takes the next one in, even if it is a header.
-        is_any_bare = other_rows and "Causes:" not in self._text
-        bare_rows = where(other_rows, self._reader.stand_alone(at(self.lines, other_rows))) if is_any_bare else []
+        bare_rows = where(other_rows, self._reader.stand_alone(at(self.lines, other_rows)))
+        if bare_rows and "Causes:" in self.lines.text:
+            bare_rows = []  # A line that ends in that takes the next one in, even if it is a header.
         self._bare_rows = set(bare_rows)
         self._follow_loose_rows(sorted(odd.union(other_rows).difference(bare_rows)), odd, formats)
         suspects = self._suspect_rows() if self._fields is not None else []
-        if repeats.SIGN in self._text:
-            suspects += where(range(len(self.lines)), map(contains, self.lines, repeat(repeats.SIGN)))
+        if formats or other_rows:
+            suspects += self.lines.rows_holding(repeats.SIGN)
         taken = self._settle_spans(suspects)
 
         parser = self._reader.inner_time_parser if self.outer_stamps else self.time_parser
@@ -119,7 +111,7 @@ class CutBlock:
         if self._fields is None or not isinstance(table, FormatTable):
             return set()
         # Below an empty message, the trace itself is the message.
-        heads = where(table.rows, map(self.traces.__contains__, table.rows)) if self.traces else []
+        heads = at(table.rows, positions_among(table.rows, self.traces))
         doubtful = {*where(heads, map(not_, table.messages(heads))), *table.rows_that_split_an_address()}
         for name in self._telling_names(table.known):
             # The line does not hold its group's name, so the screen is shown the two together.
@@ -141,8 +133,7 @@ class CutBlock:
         for rows in (*given, self._blank_rows):
             if len(rows) == len(self.lines):
                 return
-            for row in rows:
-                is_left[row] = 0
+            set_cells(is_left, rows, 0)
         for row, stop in self.traces.items():
             if not is_left[row]:
                 is_left[row:stop] = bytes(stop - row)
@@ -152,21 +143,21 @@ class CutBlock:
             yield self.starts[first], min(self.starts[stop], self._events.block.end)
 
     def _delimited_tables(self, reader: TableReader) -> list[Table]:
-        rows, suspects = DelimitedRows(reader, self.lines), set()
+        rows, suspects = DelimitedRows(reader, self.lines.all), set()
         if self._fields is not None:
             suspects = {*rows.suspects(self._masker, self._screened), *self._rows_with_context()}
-            if '""' in self._text:  # A search looks for a cell's text in its line.
-                self.outer_lines = self._text.replace('""', '"').split("\n")
+            if '""' in self.lines.text:  # A search looks for a cell's text in its line.
+                self.outer_lines = SplitText(self.lines.text.replace('""', '"'))
         return list(rows.tables(self._fields, suspects))
 
     def _classified(self, paths_read: set[Path]) -> tuple[list[tuple[Records, Rows]], list[Formatted], Rows]:
         """The JSON records with their rows, each format with its groups and rows, and the other rows."""
-        reader, text = self._reader, self._text + "\n"
+        reader, text = self._reader, self.lines.text
         json: list[tuple[Records, Rows]] = []
         rest: Rows = range(len(self.lines))
         if reader.reads_json_by_line and (text.startswith("{") or "\n{" in text):
-            json, rest = read_records(self.lines, text, reader.dialect.keys, paths_read)
-            text = "".join(self.lines[row] + "\n" for row in rest)
+            json, rest = read_records(self.lines, reader.dialect.keys, paths_read)
+            text = "\n".join([*at(self.lines, rest), ""])
         formats: list[Formatted] = []
         other: list[int] = []
         # The head of a line gives its time and level, unless another format could claim the line.
@@ -189,10 +180,12 @@ class CutBlock:
 
     def _follow_loose_rows(self, loose: list[int], odd: set[int], formats: list[Formatted]) -> None:
         """A loose row may belong to the line before it in its stream, or take in the line after it."""
-        heads = set(chain.from_iterable(rows for _, _, rows in formats)) - odd if loose else set()
+        is_head = bytearray(len(self.lines) + 1)  # The last cell stands for the row before the first.
+        for _, _, rows in formats if loose else ():
+            set_cells(is_head, rows, 1)
         partial = set(chain.from_iterable(layer.partial_rows for layer in self.layers))
         for first, stop in _runs(loose):
-            if first - 1 in heads and odd.isdisjoint(range(first, stop)) and self._is_trace(first - 1, stop):
+            if is_head[first - 1] and odd.isdisjoint(range(first - 1, stop)) and self._is_trace(first - 1, stop):
                 self.traces[first - 1] = stop
                 ends = [stop - 1]
             else:
@@ -220,7 +213,7 @@ class CutBlock:
         return next((other for other in others if self._stream_of(other) == stream), row)
 
     def _suspect_rows(self) -> list[int]:
-        rows = list(self._screened(self._text.encode()))
+        rows = list(self._screened(self.lines.text.encode()))
         for layer in self.layers if self._masker.policy.enabled else ():
             rows += self._screened(layer.to_screen(self._masker))
         return [*rows, *self._rows_with_context()]
@@ -234,7 +227,8 @@ class CutBlock:
     def _screened(self, lines: bytes) -> Iterator[int]:
         """The indexes of the lines that may hide more than plain addresses."""
         index = position = 0
-        for offset in self._masker.suspect_lines(lines + b"\n", 0, len(lines) + 1) if lines else ():
+        lines += b"\n" * (lines[-1:] not in b"\n")
+        for offset in self._masker.suspect_lines(lines, 0, len(lines)) if lines else ():
             index += lines.count(b"\n", position, offset)
             position = offset
             yield index
@@ -259,6 +253,25 @@ class CutBlock:
         groups, unfit, _ = cut_by_format(PLAIN_MESSAGE, text, rows, self.lines, self._fields)
         fit = without(rows, set(unfit))
         return [FormatTable(PLAIN_MESSAGE, groups, fit, self.lines, parser)] if fit else []
+
+
+def _lines_of(events: BlockEvents, starts: list[int] | None) -> tuple[SplitText, list[int]]:
+    """The block's lines, or those that begin at `starts`, and where each begins in its data. Raises Unsupported."""
+    block = events.block
+    if starts is None:
+        data = block.data[block.start : block.end]
+    else:
+        ends = (end if (end := block.data.find(b"\n", start)) >= 0 else block.end for start in starts)
+        data = b"\n".join(map(block.data.__getitem__, map(slice, starts, ends)))
+    data += b"\n" * (not data.endswith(b"\n"))
+    edges = list(accumulate(map(len, islice(BytesIO(data), _MOST_LINES + 1)), initial=block.start))
+    if not _FEWEST_LINES < len(edges) <= _MOST_LINES + 1:
+        raise Unsupported
+    text = events.reader.decode(data)
+    lines = SplitText(text, edges if len(text) == len(data) and text.isascii() else None)
+    if len(lines) != len(edges) - 1:
+        raise Unsupported
+    return lines, starts or edges
 
 
 def _runs(rows: Sequence[int]) -> Iterator[tuple[int, int]]:

@@ -16,8 +16,10 @@ from loglens.masking import Masker
 from loglens.masking.address_columns import hinted_rows
 from loglens.model import MISSING, follow
 from loglens.scan.batch import Column
+from loglens.scan.rows import Rows
 from loglens.scan.whole_block.json_tables import leaf_texts, masked_values
-from loglens.scan.whole_block.tables import Labelled, Rows, Search, Unsupported, at, cut, where
+from loglens.scan.whole_block.split_text import SplitText
+from loglens.scan.whole_block.tables import Labelled, Search, Unsupported, at, cut, where
 from loglens.scan.whole_block.text_tables import group_texts, group_value, levels_of, masked_column
 
 _MOST_KEYS = 100
@@ -27,7 +29,7 @@ class Layer(Labelled):
     """One envelope of a block. Its columns are lists with a cell for every line."""
 
     is_system_log: bool
-    lines: list[str]  # what the envelope holds
+    lines: SplitText  # what the envelope holds
     odd_rows: list[int]  # These are not in the envelope, or hold something other than one line.
     partial_rows: list[int]  # The next line of its stream goes on with each of these.
     stamps: Sequence[Any] | None = None
@@ -45,27 +47,27 @@ class Layer(Labelled):
         raise NotImplementedError
 
 
-def peel(envelope: Envelope, lines: list[str], *, needs_content: bool) -> Layer:
+def peel(envelope: Envelope, lines: SplitText, *, needs_content: bool) -> Layer:
     if isinstance(envelope, TextEnvelope):
         return _TextLayer(envelope, lines, needs_content)
     if isinstance(envelope, JsonEnvelope):
-        return _JsonLayer(envelope, lines)
+        return _JsonLayer(envelope, lines.all)
     raise Unsupported
 
 
 class _TextLayer(Layer):
     """This restates `TextEnvelope.unwrap` for columns."""
 
-    def __init__(self, envelope: TextEnvelope, lines: list[str], needs_content: bool) -> None:
+    def __init__(self, envelope: TextEnvelope, lines: SplitText, needs_content: bool) -> None:
         self.is_system_log, self._envelope, self._outer = envelope.is_system_log, envelope, lines
         prefix, rows = envelope.prefix, range(len(lines))
         groups = {"time", "partial", "_inner", *prefix.level_groups, *envelope.stream}
         groups |= prefix.groups.keys() if needs_content else set()
-        text = "\n".join(lines) + "\n"
-        self._groups, self.odd_rows, _ = cut(text, rows, f"{prefix.pattern}(?P<_inner>.*+)", frozenset(groups))
-        self.lines = list(at(self._groups["_inner"], rows))
+        self._groups, self.odd_rows, _ = cut(lines.text, rows, f"{prefix.pattern}(?P<_inner>.*+)", frozenset(groups))
+        inner = list(at(self._groups["_inner"], rows))
         for row in self.odd_rows:
-            self.lines[row] = ""
+            inner[row] = ""
+        self.lines = SplitText.of(inner)
         self.partial_rows = where(rows, at(self._groups["partial"], rows)) if "partial" in self._groups else []
         self.stamps = at(self._groups["time"], rows) if "time" in self._groups else None
         self.levels = levels_of(prefix, self._groups, rows) if prefix.level_groups else None
@@ -128,12 +130,14 @@ class _JsonLayer(Layer):
         is_ended = list(map(str.endswith, texts, repeat("\n")))
         self.partial_rows = where(rows, map(not_, is_ended)) if envelope.ends_lines and not all(is_ended) else []
         texts = list(map(str.removesuffix, texts, repeat("\n")))
-        self.lines = clean("\n".join(texts)).split("\n")
-        if len(self.lines) > len(texts):
+        self.lines = SplitText.of(texts)
+        if self.lines.text.count("\n") > len(texts):
             odd.update(several := where(rows, map(contains, texts, repeat("\n"))))
             for row in several:
                 texts[row] = ""
-            self.lines = clean("\n".join(texts)).split("\n")
+            self.lines = SplitText.of(texts)
+        if (cleaned := clean(self.lines.text)) != self.lines.text:
+            self.lines = SplitText(cleaned)
         self.odd_rows = sorted(odd)
         self._streams = [list(map(dict.get, records, repeat(key), repeat(""))) for key in envelope.stream]
         self.levels = self._take_levels() if envelope.level else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, count, repeat
 from operator import add, contains
 from typing import Any
 
@@ -11,16 +11,18 @@ from loglens.formats.envelopes import PLAIN_MESSAGE
 from loglens.masking import Masker
 from loglens.model import MISSING
 from loglens.scan.batch import NO_TIME, Column
+from loglens.scan.rows import Rows, pick, positions_among, without
 from loglens.scan.whole_block.cutting import CutBlock
-from loglens.scan.whole_block.tables import Labelled, Rows, Search, Table, Unsupported, at, where
+from loglens.scan.whole_block.tables import Labelled, Search, Table, Unsupported, at, has_none
 from loglens.scan.whole_block.text_tables import FormatTable, masked_column
 
 
 class TableEvents:
     """This restates `envelopes.combine` for columns."""
 
-    def __init__(self, block: CutBlock, table: Table, rows: Rows, masker: Masker) -> None:
-        self.block, self.table, self.rows, self.masker = block, table, rows, masker
+    def __init__(self, block: CutBlock, table: Table, left_out: set[int], masker: Masker) -> None:
+        self.block, self.table, self.rows, self.masker = block, table, without(table.rows, left_out), masker
+        self._left_out = left_out
         self._by_right: list[Labelled] = []  # Whose logger and fields win comes first.
         is_in_system_log = False
         for labelled in (*block.layers, table):
@@ -37,7 +39,7 @@ class TableEvents:
 
     def times(self) -> Sequence[int]:
         times, stamps = self._own(self.table.times), self.block.outer_stamps
-        if stamps and None in times:
+        if stamps and has_none(times):
             outer = self.block.time_parser.read_all(at(stamps, self.rows))
             is_all_outer = times.count(None) == len(times)
             times = (
@@ -45,7 +47,7 @@ class TableEvents:
                 if is_all_outer
                 else [other if own is None else own for own, other in zip(times, outer, strict=True)]
             )
-        return [NO_TIME if time is None else time for time in times] if None in times else times
+        return [NO_TIME if time is None else time for time in times] if has_none(times) else times
 
     @cached_property
     def several_lines(self) -> dict[int, tuple[str, dict[str, str]]]:
@@ -55,11 +57,12 @@ class TableEvents:
             rows = (dict(zip(stated, parts, strict=True)) for parts in zip(*map(hide, stated.values()), strict=True))
             exceptions = (traces.describe(parts.get("stack", "")) | parts for parts in rows)
             return dict(enumerate(zip(hide(messages), exceptions, strict=True)))
+        with_line_ends = compress(count(), map(contains, messages, repeat("\n")))  # Only an escape can give one.
         bodies = {
             position: messages[position] if self.table.is_written_as_text else messages[position].rstrip("\n")
-            for position in where(range(len(messages)), map(contains, messages, repeat("\n")))
+            for position in (with_line_ends if "\\" in block.lines.text else ())
         }
-        for position in where(range(len(messages)), map(block.traces.__contains__, self.rows)) if block.traces else ():
+        for position in positions_among(self.rows, block.traces):
             if below := block.text_below(self.rows[position]):
                 bodies[position] = f"{messages[position]}\n{self.table.continuation(below)}"
         return dict(zip(bodies, map(traces.split, hide(list(bodies.values()))), strict=True))
@@ -109,7 +112,8 @@ class TableEvents:
         """Of cells in the order of the table's rows, those of `rows`."""
         if len(self.rows) == len(self.table.rows):
             return cells
-        return at(dict(zip(self.table.rows, cells, strict=True)), self.rows)
+        left_out = positions_among(self.table.rows, self._left_out)
+        return pick(cells, without(range(len(cells)), set(left_out)))
 
     def _loggers(self, rows: Rows) -> list[Sequence[str]]:
         """The logger of each event, then the loggers that lost to it."""

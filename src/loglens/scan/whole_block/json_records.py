@@ -6,20 +6,21 @@ One regex call cuts all the lines of a layout, at a third of the cost of parsing
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import repeat
-from operator import contains, itemgetter
+from itertools import compress, repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
 
 from loglens.formats.json import structured
-from loglens.formats.json.jsontext import load_objects
+from loglens.formats.json.jsontext import load_objects, unescape_all
 from loglens.formats.json.structured import JsonKeys
-from loglens.scan.batch import picker, split_by
-from loglens.scan.whole_block.tables import ByRow, Rows, Unsupported, at, by_row, cut, where, without
+from loglens.scan.rows import Picker, Rows, picker, split_by, without
+from loglens.scan.whole_block.split_text import SplitText
+from loglens.scan.whole_block.tables import ByRow, Unsupported, at, by_row, cut, where
 
 Path = tuple[str, ...]
 Outline = tuple[tuple[str, Any], ...]  # an object's keys, each with the pattern or the outline of its value
@@ -29,8 +30,11 @@ _LEAST_STRIDE = 8
 _LONGEST_SAMPLE = 4096
 _MOST_MEMBERS = 64
 _MOST_PATHS_READ = 1024
-# A line with a backslash is always parsed, so a string ends at its next quote.
 _TEXT, _SOME_TEXT, _NO_TEXT = '[^"]*+', '[^"]++', ""
+# In a block with escaped quotes, a string goes on past each quote that follows a backslash.
+_PAST_ESCAPED_QUOTES = r'(?>(?<!\\)|(?>(?:"[^"]*+(?<=\\))*)"[^"]*+)'
+# A line with one of these is parsed. That backslash may itself be escaped, and a colour code may be all of a string.
+_MISLEADING_ESCAPES = (r'\\"', r"\u001")
 _NUMBER = r"(?:[1-9]\d{0,18}+|0|-[1-9]\d{0,17}+|-0(?=\.))(?:\.\d{1,24}+|)"
 _LITERALS = {int: _NUMBER, float: _NUMBER, bool: "true|false", type(None): "null"}
 _FLAT_ARRAY = rf'\[(?>(?:(?:"{_TEXT}"|{_NUMBER})(?:, ?(?!\])|(?=\]))){{0,32}})\]'
@@ -43,11 +47,11 @@ class Records:
     is_one_layout = False
 
     def __init__(self, rows: Rows) -> None:
-        self._positions = by_row(rows, range(len(rows)))
+        self._positions = by_row(rows, range(len(rows)))  # A range here means that each row is its own position.
         self._samples: dict[int, dict[str, Any]] = {}
         # These go by the id of some rows, which they keep, so that no other list can be given it.
         self._cells: dict[tuple[int, Path], tuple[Rows, Sequence[Any]]] = {}
-        self._pickers: dict[int, tuple[Rows, Callable[[ByRow], Sequence[Any]]]] = {}
+        self._pickers: dict[int, tuple[Rows, Picker]] = {}
 
     def record(self, row: int) -> dict[str, Any]:
         """The result must not be changed."""
@@ -74,7 +78,8 @@ class Records:
     def _picked(self, column: ByRow, rows: Rows) -> Sequence[Any]:
         """These rows of a column that has a cell for each record."""
         if id(rows) not in self._pickers:
-            self._pickers[id(rows)] = rows, picker(at(self._positions, rows))
+            positions = rows if isinstance(self._positions, range) else at(self._positions, rows)
+            self._pickers[id(rows)] = rows, picker(positions)
         return self._pickers[id(rows)][1](column)
 
 
@@ -120,46 +125,47 @@ class _CutRecords(Records):
         if group not in self._columns:
             self._cut(self._layout.groups.values())
         written = self._picked(self._columns[group], rows)
-        values: Sequence[Any] = written if path in self._layout.texts else orjson.loads(f"[{','.join(written)}]")
+        if path in self._layout.texts:
+            return unescape_all(written) if "\\" in self._text else written
+        values: Sequence[Any] = orjson.loads(f"[{','.join(written)}]")
         return values
 
 
-def read_records(
-    lines: Sequence[str], text: str, keys: JsonKeys, paths_read: set[Path]
-) -> tuple[list[tuple[Records, Rows]], Rows]:
-    """The records among the lines of `text`, each set of them with its rows, and the rows that hold none.
+def read_records(lines: SplitText, keys: JsonKeys, paths_read: set[Path]) -> tuple[list[tuple[Records, Rows]], Rows]:
+    """The records among the lines, each set of them with its rows, and the rows that hold none.
 
     `paths_read` lasts for a scan. It gains the paths that are read, which are then cut out of the next block at once.
     """
     if len(paths_read) > _MOST_PATHS_READ:
         paths_read.clear()
     rest: Rows = range(len(lines))
-    escaped = set(where(rest, map(contains, lines, repeat("\\")))) if "\\" in text else set()
+    text, backslashed = lines.text, "\n".join(at(lines, lines.rows_holding("\\")))
+    escaped = {row for escape in _MISLEADING_ESCAPES if escape in backslashed for row in lines.rows_holding(escape)}
     found: list[tuple[Records, Rows]] = []
-    for layout in _usual_layouts(lines, keys):
+    for layout in _usual_layouts(lines, keys, has_escaped_quotes='\\"' in backslashed):
         with suppress(Unsupported):  # A torn string ran into the next line.
             records = _CutRecords(layout, lines, paths_read, text, rest)
             found.append((records, without(rest, escaped.union(records.unfit_rows))))
             rest, text = records.unfit_rows, records.unfit_text
     if found and escaped:
         rest = sorted(escaped.union(rest))
-    is_json = list(map(str.startswith, at(lines, rest), repeat(('{"', '{ "'))))
+    is_json = list(map(str.startswith, others := at(lines, rest), repeat(('{"', '{ "'))))
     rows = rest if all(is_json) else where(rest, is_json)
-    objects = load_objects(at(lines, rows))
+    objects = load_objects(list(compress(others, is_json)))
     parsed = where(rows, objects) if None in objects else rows
     found.append((_ParsedRecords(objects, rows), parsed))
     return found, () if len(parsed) == len(rest) else without(rest, set(parsed))
 
 
-def _usual_layouts(lines: Sequence[str], keys: JsonKeys) -> list[_Layout]:
+def _usual_layouts(lines: Sequence[str], keys: JsonKeys, *, has_escaped_quotes: bool) -> list[_Layout]:
     """Those that come more than once in a sample, the commonest first."""
     spread = lines[:: max(len(lines) // _SAMPLES, _LEAST_STRIDE)]
-    sample = [line for line in spread if line.startswith('{"') and len(line) < _LONGEST_SAMPLE and "\\" not in line]
+    sample = [line for line in spread if line.startswith('{"') and len(line) < _LONGEST_SAMPLE]
     votes: Counter[tuple[Outline, bool]] = Counter()
     for line, record in zip(sample, load_objects(sample), strict=True):
         if record and line.count('":') <= _MOST_MEMBERS:
             votes[_outline(record, structured.roles_of(record, keys).keys), bool(_SPACED.match(line))] += 1
-    return [_layout(*outline) for outline, count in votes.most_common() if count > 1]
+    return [_layout(*outline, has_escaped_quotes) for outline, count in votes.most_common() if count > 1]
 
 
 def _outline(members: dict[str, Any], keys_with_roles: Collection[str]) -> Outline:
@@ -173,20 +179,25 @@ def _outline(members: dict[str, Any], keys_with_roles: Collection[str]) -> Outli
     return tuple([(key, kind(value, key in keys_with_roles)) for key, value in members.items()])
 
 
+def _quoted(key: str) -> str:
+    return re.escape(orjson.dumps(key).decode())
+
+
 @lru_cache(maxsize=64)
-def _layout(outline: Outline, is_spaced: bool) -> _Layout:
+def _layout(outline: Outline, is_spaced: bool, has_escaped_quotes: bool) -> _Layout:
     groups, texts, space = dict[Path, str](), set[Path](), " " * is_spaced
+    past_quotes = _PAST_ESCAPED_QUOTES * has_escaped_quotes
 
     def pattern(kind: Outline | str, path: Path) -> str:
         if isinstance(kind, tuple):
-            members = (f'"{re.escape(key)}":{space}{pattern(own, (*path, key))}' for key, own in kind)
+            members = (f"{_quoted(key)}:{space}{pattern(own, (*path, key))}" for key, own in kind)
             return r"\{" + f",{space}".join(members) + r"\}"
         if kind == _FLAT_ARRAY:
-            return kind
+            return kind.replace(_TEXT, _TEXT + past_quotes)
         group = groups[path] = f"value{len(groups)}"
         if kind in _LITERALS.values():
             return f"(?P<{group}>{kind})"
         texts.add(path)
-        return f'"(?P<{group}>{kind})"'
+        return f'"(?P<{group}>{kind}{kind and past_quotes})"'
 
     return _Layout(pattern(outline, ()), groups, frozenset(texts))

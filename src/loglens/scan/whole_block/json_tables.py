@@ -7,6 +7,7 @@ a probe, which is one record with each value replaced by its path, and its event
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from itertools import zip_longest
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from loglens.formats.json import structured
@@ -16,10 +17,11 @@ from loglens.formats.time.times import TimestampParser
 from loglens.masking import Masker
 from loglens.masking.address_columns import hinted_rows
 from loglens.model import MISSING, Event, follow
-from loglens.scan.batch import Column, split_by
+from loglens.scan.batch import Column
+from loglens.scan.rows import Rows, split_by
 from loglens.scan.search import leaves
 from loglens.scan.whole_block.json_records import Path, Records
-from loglens.scan.whole_block.tables import ByRow, Rows, Search, Table, Unsupported, at, by_row
+from loglens.scan.whole_block.tables import ByRow, Search, Table, Unsupported, at, by_row, has_none
 
 FEWEST_ROWS = 4  # Fewer are read sooner than they are probed.
 _DEEPEST_ROLE = 3
@@ -296,7 +298,7 @@ def _by_time(
     """The rows that have their time in each place, as `structured.stamp_of` finds it, with those times."""
     for place in roles.time:
         times = parser.read_all(_peeked(records, rows, place))
-        if None not in times:
+        if not has_none(times):
             yield place, rows, times
             return
         if timed := [row for row, time in zip(rows, times, strict=True) if time is not None]:
@@ -318,15 +320,15 @@ def _by_level(
     codes: Sequence[int] = bytes(len(rows))
     outcomes = [structured.level_in(records.record(rows[0]), roles)]
     for nth, place in enumerate(places := _level_places(roles)):
-        own = Column.of(_peeked(records, rows, place)).codes
-        codes = Column.of_texts(zip(codes, own, strict=True)).codes if nth else own
-        first_rows = Column(range(max(codes) + 1), codes).packed().first_rows()
+        own = Column.of(_peeked(records, rows, place))
+        own = (Column.of_texts(zip(codes, own.codes, strict=True)) if nth else own).packed()
+        codes, first_rows = own.codes, own.first_rows()
         outcomes = [
             structured.level_in(records.record(rows[first_rows[code]]), roles) for code in range(len(first_rows))
         ]
         if not roles.access_logs and all(outcome.place in places[: nth + 1] for outcome in outcomes):
             break  # No later key has a say.
-    levels = bytes(Column([outcome.level for outcome in outcomes], codes).cells())
+    levels = Column(outcomes, codes).mask(attrgetter("level"))
     sources = [(outcome.place, bool(outcome.status)) for outcome in outcomes]
     stated = [outcome.status for outcome in outcomes]
     statuses = by_row(rows, Column(stated, codes).cells()) if any(stated) else None

@@ -4,16 +4,16 @@ A row is a line's index in its block. A column of a table is a list or a dict th
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import compress, count, filterfalse
-from operator import itemgetter
+from itertools import compress
 from typing import Any, NamedTuple
 
 from loglens.masking import Masker
 from loglens.scan.batch import Column
+from loglens.scan.rows import Rows, pick
+from loglens.scan.whole_block.split_text import SplitText
 
-Rows = Sequence[int]
 ByRow = Sequence[Any] | Mapping[int, Any]
 
 
@@ -31,9 +31,10 @@ class Search(NamedTuple):
 
 def at(column: ByRow, rows: Rows) -> Sequence[Any]:
     """A column's cells in these rows. The result must not be changed: it may be the column itself."""
-    if isinstance(column, Sequence) and len(rows) == len(column):
-        return column
-    return itemgetter(*rows)(column) if len(rows) > 1 else [column[row] for row in rows]
+    if isinstance(column, Mapping):
+        return list(map(column.__getitem__, rows))
+    column = column.for_reading(len(rows)) if isinstance(column, SplitText) else column
+    return column if len(rows) == len(column) else pick(column, rows)
 
 
 def by_row(rows: Rows, cells: Sequence[Any]) -> ByRow:
@@ -45,16 +46,17 @@ def where(rows: Rows, tests: Any) -> list[int]:
     return list(compress(rows, tests))
 
 
+def has_none(cells: Sequence[Any]) -> bool:
+    """`all` is several times quicker than `in`, which asks each cell to compare itself."""
+    return not all(cells) and None in cells
+
+
 def positions_of(cells: Sequence[Any], wanted: Any) -> list[int]:
     """Quick if few cells are `wanted`."""
     found, position = [], -1
     for _ in range(cells.count(wanted)):
         found.append(position := cells.index(wanted, position + 1))
     return found
-
-
-def without(rows: Rows, unwanted: Collection[int]) -> Rows:
-    return list(filterfalse(unwanted.__contains__, rows)) if unwanted else rows
 
 
 @lru_cache(maxsize=128)
@@ -74,8 +76,9 @@ def cut(text: str, rows: Rows, body: str, groups: frozenset[str]) -> tuple[dict[
         raise Unsupported  # A pattern ran over a line's end.
     columns = {name: parts[number::stride] for name, number in regex.groupindex.items()}
     unfit = columns.pop("unfit")
-    unfit_rows = [] if unfit.count(None) == len(rows) else [rows[position] for position in compress(count(), unfit)]
-    return {name: by_row(rows, cells) for name, cells in columns.items()}, unfit_rows, "".join(filter(None, unfit))
+    unfit_lines = list(filter(None, unfit))
+    unfit_rows = where(rows, unfit) if unfit_lines else []
+    return {name: by_row(rows, cells) for name, cells in columns.items()}, unfit_rows, "".join(unfit_lines)
 
 
 class Labelled:

@@ -18,8 +18,9 @@ from loglens.masking.address_columns import EMAIL_HINT, HINTS, IPV6_HINT, hinted
 from loglens.model import MISSING, follow
 from loglens.quantities import duration_ms
 from loglens.scan.batch import Column
+from loglens.scan.rows import Rows
 from loglens.scan.search import leaves
-from loglens.scan.whole_block.tables import ByRow, Rows, Search, Table, at, cut, where
+from loglens.scan.whole_block.tables import ByRow, Search, Table, at, cut, where
 
 _ADDRESS_CHARACTERS = re.compile(r"(?:[\w.:@%+-]|[^\x00-\x7f]){2}", re.ASCII)
 
