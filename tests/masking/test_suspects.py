@@ -108,3 +108,18 @@ def test_a_secret_that_differs_on_each_line_is_judged_once(monkeypatch):
     data = "".join(f"GET /a?kiln_token={dice.getrandbits(128):032x} done\n" for _ in range(50)).encode()
     assert len(suspect_lines(data, 0, len(data), ())) == 50
     assert 0 < len(judged) < 4
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_context_is_found_alike_among_the_suspects_and_among_all_lines(seed):
+    rng = random.Random(seed)
+    texts = [*map(written, ALL_EXAMPLES), *(random_text(rng) for _ in range(150))]
+    with_context = 0
+    for text in texts:
+        data = f"{text}\n".encode()
+        offsets = MASKER.suspect_lines(data, 0, len(data))
+        lines = sorted({(data.rfind(b"\n", 0, offset) + 1, data.find(b"\n", offset) + 1) for offset in offsets})
+        windows = MASKER.context_windows(data, 0, len(data))
+        assert MASKER.context_windows(data, 0, len(data), suspects=lines) == windows, text
+        with_context += bool(windows.runs)
+    assert with_context > 20

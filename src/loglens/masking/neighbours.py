@@ -20,7 +20,8 @@ Range = tuple[int, int]
 # The journal writes a coloured message as an array of byte values, in which no hint can be seen.
 _BYTE_VALUES = r'"MESSAGE" *: *\['
 # On patterns as long as these RE2 scans as fast as Hyperscan, which would take a second to compile them.
-_HINT = ByteRegex("|".join(f"(?:{hint})" for hint in (*CONTEXT_HINTS, _BYTE_VALUES)))
+HINT = "|".join(f"(?:{hint})" for hint in (*CONTEXT_HINTS, _BYTE_VALUES))
+_HINT = ByteRegex(HINT)
 _JOURNAL_SIGN = b'"__REALTIME_TIMESTAMP"'
 _LONG_RUN = 8 * limits.NEIGHBOUR_BYTES  # the next hint begins another, which bounds the memory for short lines
 _LINES_BELOW = re.compile(rb"(?:[^\n]*+\n){0,%d}" % (limits.NEIGHBOUR_LINES + 1))
@@ -33,12 +34,13 @@ class Windows(NamedTuple):
     key_ranges: list[Range]  # where the lines of a private key may lie
 
 
-def windows(data: bytes, start: int, end: int, delimiter: bytes) -> Windows:
-    """Those that may touch data[start:end]. With no hint in reach, this is two quick passes over the bytes."""
+def windows(data: bytes, start: int, end: int, delimiter: bytes, suspects: Sequence[Range] | None) -> Windows:
+    """Those that may touch data[start:end]. `suspects` are the lines there that the screen named, if it has run."""
     is_journal = data.find(_JOURNAL_SIGN, start, start + limits.NEIGHBOUR_BYTES) >= 0
     reach = limits.WIDE_NEIGHBOUR_BYTES if is_journal else limits.NEIGHBOUR_BYTES
     low, high = max(0, start - reach), min(len(data), end + reach)
-    hints = list(_hinted_lines(data, data, low, high))
+    searched = [(low, high)] if suspects is None else [(low, start), *suspects, (end, high)]
+    hints = [line for span in searched for line in _hinted_lines(data, data, *span)]
     if delimiter:  # Most hints must end a line, and a line that was put in a table ends with its cell.
         hints = sorted({*hints, *_hinted_lines(data, data.replace(delimiter, b"\n"), low, high)})
     return Windows(_runs(data, hints, reach), key_ranges(data, 0, len(data), reach))

@@ -7,33 +7,36 @@ dismissed by their name or by a few words around them. Lines with escapes are sc
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache, partial
 
+from loglens.masking import neighbours
 from loglens.masking.finder import MARKER_HINT, RULES
 from loglens.masking.key_ranges import KEY_REACH, key_ranges
 from loglens.masking.operator_rules import OperatorRule
-from loglens.masking.rules import base64_text, kubernetes, numbers, private_keys
+from loglens.masking.rules import base64_text, kubernetes, numbers, private_keys, proximity
 from loglens.masking.screen import escapes, named_values
 from loglens.masking.screen.excerpts import Trigger, by_words
 from loglens.masking.views import ENCODING_HINTS, View, layers, narrow
 from loglens.regexes import BlockScanner, ByteRegex, Gate
 
 _BY_EXACT_WORDS = partial(by_words, digits_matter=True)
-# Hyperscan finds these by their literals, at little cost for each.
+_OF_RULES = [
+    Trigger(pattern, _BY_EXACT_WORDS if rule.is_local else named_values.has_stem_in_line if rule.needs_name else None)
+    for rule in RULES
+    if rule not in numbers.RULES
+    for pattern in rule.triggers or rule.hints
+]
+# Hyperscan is slow on a pattern that has no literal, or that follows the rest of a line from a common word.
+_UNFIT_FOR_HYPERSCAN = (base64_text.HINT, proximity.SECRET_WORD + r"[^\n]*")
+# It finds these by their literals, at little cost for each.
 _LITERAL_LED = (
     *map(Trigger, (MARKER_HINT, *private_keys.HINTS, *kubernetes.HINTS, *escapes.ADDRESSES_AFTER_ESCAPES)),
-    *(
-        Trigger(
-            pattern, _BY_EXACT_WORDS if rule.is_local else named_values.has_stem_in_line if rule.needs_name else None
-        )
-        for rule in RULES
-        if rule not in numbers.RULES
-        for pattern in rule.triggers or rule.hints
-        if pattern != base64_text.HINT
-    ),
+    *(trigger for trigger in _OF_RULES if not trigger.pattern.startswith(_UNFIT_FOR_HYPERSCAN)),
 )
+_CONTEXT = Trigger(neighbours.HINT)  # With this, only the suspects need be searched for hints of context.
 # Each of these would cost Hyperscan a pass of its own, and long to compile. RE2 finds them all in one.
 TRIGGERS = (
+    _CONTEXT,
     *named_values.TRIGGERS,
-    Trigger(base64_text.HINT, _BY_EXACT_WORDS),
+    *(trigger for trigger in _OF_RULES if trigger.pattern.startswith(_UNFIT_FOR_HYPERSCAN)),
     # Ordinary logs hit these two most. They come last, so that a match of one shows that no other starts there.
     Trigger(numbers.TRIGGER, numbers.may_be_hidden),
     named_values.ASSIGNMENT,
@@ -120,6 +123,8 @@ def _confirmed_by_re2(data: bytes, position: int, end: int) -> Iterator[int]:
 @lru_cache(maxsize=4096)
 def _common_trigger(matched: bytes) -> Trigger | None:
     triggers = [TRIGGERS[number] for number in _gate().matching(matched)]
+    if _CONTEXT in triggers and not _regex(_CONTEXT.pattern).span(matched + b"\0", 0, len(matched)):
+        triggers.remove(_CONTEXT)  # It took the end of the match for the end of a line.
     return triggers[0] if len(triggers) == 1 and triggers[0] in _COMMON else None
 
 

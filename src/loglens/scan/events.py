@@ -9,7 +9,7 @@ from loglens.formats.reader import Reader, Record, UnmaskedRecord
 from loglens.formats.text.cleaning import decoded
 from loglens.masking import Known, Masker
 from loglens.model import Event
-from loglens.scan.neighbours import Neighbours
+from loglens.scan.neighbours import Neighbours, Spans
 from loglens.sources.blocks import Block
 
 
@@ -66,8 +66,13 @@ class BlockEvents:
         spans = [(start, following - 1) for start, following in pairwise(starts)]
         return self.masker.slices(text, spans, near_key=known.near_key, also=known.secrets), step and mask(str(step))
 
-    def context_ranges(self) -> list[tuple[int, int]]:
-        """Sorted ranges of the block's data. A record that touches none is masked as it would be with no neighbours."""
+    def context_ranges(self, suspects: Spans | None = None) -> Spans:
+        """Sorted ranges of the block's data. A record that touches none is masked as it would be with no neighbours.
+
+        `suspects` is as in `Masker.context_windows`.
+        """
+        if suspects is not None:
+            self._neighbours = Neighbours(self.block, self.reader, self.masker, suspects)
         return self._neighbours.ranges
 
     def secrets(self, record: Record) -> Known:

@@ -8,14 +8,17 @@ from loglens.formats.reader import Reader, Record
 from loglens.masking import NOTHING_KNOWN, Known, Masker
 from loglens.sources.blocks import Block
 
+Spans = list[tuple[int, int]]
+
 
 class Neighbours:
     """Only the lines near a hint are read, and a block has none as a rule. Offsets are into the block's data."""
 
-    def __init__(self, block: Block, reader: Reader, masker: Masker) -> None:
+    def __init__(self, block: Block, reader: Reader, masker: Masker, suspects: Spans | None = None) -> None:
+        """`suspects` is as in `Masker.context_windows`."""
         self._base = block.base
         delimiter = reader.dialect.table.delimiter.encode() if reader.dialect.table else b""
-        runs, self._key_ranges = masker.context_windows(block.data, block.start, block.end, delimiter)
+        runs, self._key_ranges = masker.context_windows(block.data, block.start, block.end, delimiter, suspects)
         self._secrets: dict[int, set[str]] = defaultdict(set)  # by the offset of their line
         spans = [*self._key_ranges]
         for start, end in runs:
@@ -38,8 +41,8 @@ class Neighbours:
         return Known(near_key, frozenset(secret for offset in offsets for secret in self._secrets.get(offset, ())))
 
 
-def _merged(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    merged: list[tuple[int, int]] = []
+def _merged(spans: Spans) -> Spans:
+    merged: Spans = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
             start, end = merged[-1][0], max(end, merged.pop()[1])

@@ -5,7 +5,7 @@ import re
 from loglens.masking.rules import names, values
 from loglens.masking.rules.rule import Rule, Span
 
-_SECRET_WORD = (
+SECRET_WORD = (
     r"(?i:passw|passphrase|secret|token|credential|(?:api|access|private|license|master)[ _-]?key"
     r"|(?:unseal|recovery)[ _-]key|login |auth )"
 )
@@ -19,8 +19,8 @@ _VALUE_LABEL = r"""(?:[Vv]alue|result)["' \\]*[:=] ["'\\]*"""
 LABELLED_WORD = rf"""{_VALUE_LABEL}{_WORD}(?:\\?"|')?,?(?: -(?:>|.u003e) null)?"""
 _DESCRIBED = " (?:is|was|as) (?:[a-zA-Z]+ )?(?:[a-z]+ )?(?:[a-z]+ )?(?:[a-zA-Z]+ )?"
 
-_DESCRIBED_AS_SECRET = re.compile(rf"""["'`)\]]?{_DESCRIBED}{_SECRET_WORD}""".encode())
-_NEAR = re.compile(_SECRET_WORD.encode())
+_DESCRIBED_AS_SECRET = re.compile(rf"""["'`)\]]?{_DESCRIBED}{SECRET_WORD}""".encode())
+_NEAR = re.compile(SECRET_WORD.encode())
 _LABEL = re.compile(rb"""([\w-]{1,40}+)["']?:? {0,8}+["'\[(]?\Z""")
 _NAMES_AN_ID = frozenset(b"for by client request trace jti kid sub nonce etag session job pod account tenant".split())
 _SHORTEST = 14
@@ -56,7 +56,7 @@ RULES = (
         category="secret",
         pattern=rf"""{_VALUE_LABEL}({_WORD})["']?,?(?: -> null)?[ \t\r]*(?m:$)""",
         hints=(values.MIXED,),
-        triggers=(rf"{_SECRET_WORD}[^\n]*{_VALUE_LABEL}[A-Za-z0-9+/\\]*{_ANY_MIX}",),
+        triggers=(rf"{SECRET_WORD}[^\n]*{_VALUE_LABEL}[A-Za-z0-9+/\\]*{_ANY_MIX}",),
         needs_name=True,
         confirm=_below_a_secret_word,
         hides=("Password was reset.\nNew value: «q7Z4xK9mW2pL8vB3»",),
@@ -67,8 +67,8 @@ RULES = (
         pattern=rf"""(?:(?m:^)[\\"']*|{_OPENING})({_WORD})""",
         hints=(values.MIXED,),
         triggers=(
-            rf"{_SECRET_WORD}[^\n]*(?:{_OPENING}|\\t)[A-Za-z0-9+/\\]*{_ANY_MIX}",
-            rf"""[\w+/=]{{8}}\\*["'`)\]]?{_DESCRIBED}{_SECRET_WORD}""",
+            rf"{SECRET_WORD}[^\n]*(?:{_OPENING}|\\t)[A-Za-z0-9+/\\]*{_ANY_MIX}",
+            rf"""[\w+/=]{{8}}\\*["'`)\]]?{_DESCRIBED}{SECRET_WORD}""",
         ),
         is_local=True,
         confirm=_near_a_secret_word,

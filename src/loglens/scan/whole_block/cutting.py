@@ -18,6 +18,7 @@ from loglens.formats.text.lines import LineFormat, bare
 from loglens.formats.time.times import TimestampParser
 from loglens.scan.batch import Column
 from loglens.scan.events import BlockEvents
+from loglens.scan.neighbours import Spans
 from loglens.scan.rows import Rows, positions_among, set_cells, without
 from loglens.scan.whole_block.delimited import DelimitedRows
 from loglens.scan.whole_block.envelopes import Layer, peel
@@ -213,13 +214,18 @@ class CutBlock:
         return next((other for other in others if self._stream_of(other) == stream), row)
 
     def _suspect_rows(self) -> list[int]:
-        rows = list(self._screened(self.lines.text.encode()))
+        block, screened = self._events.block, self.lines.text.encode()
+        if len(screened) == block.end - block.start and block.data.startswith(screened, block.start):
+            offsets = self._masker.suspect_lines(block.data, block.start, block.end)
+            rows = list(dict.fromkeys(bisect_right(self.starts, offset) - 1 for offset in offsets))
+            return [*rows, *self._rows_with_context([(self.starts[row], self.starts[row + 1]) for row in rows])]
+        rows = list(self._screened(screened))
         for layer in self.layers if self._masker.policy.enabled else ():
             rows += self._screened(layer.to_screen(self._masker))
         return [*rows, *self._rows_with_context()]
 
-    def _rows_with_context(self) -> Iterator[int]:
-        for start, end in self._events.context_ranges():
+    def _rows_with_context(self, suspects: Spans | None = None) -> Iterator[int]:
+        for start, end in self._events.context_ranges(suspects):
             yield from range(
                 max(bisect_right(self.starts, start) - 1, 0), min(bisect_right(self.starts, end), len(self.lines))
             )
@@ -271,7 +277,7 @@ def _lines_of(events: BlockEvents, starts: list[int] | None) -> tuple[SplitText,
     lines = SplitText(text, edges if len(text) == len(data) and text.isascii() else None)
     if len(lines) != len(edges) - 1:
         raise Unsupported
-    return lines, starts or edges
+    return lines, [*starts, block.end] if starts else edges
 
 
 def _runs(rows: Sequence[int]) -> Iterator[tuple[int, int]]:
