@@ -208,7 +208,7 @@ def _line(dice, style, when, level, message):
     for inner in line.split("\n"):
         cut = dice.randrange(len(inner)) if inner and dice.is_odd(0.2) else 0
         for part, is_last in ((inner[:cut], False), (inner[cut:], True))[not cut :]:
-            docker = json.dumps({"log": part + "\n" * is_last, "stream": "stdout", "time": time})
+            docker = json.dumps({"log": part + "\n" * is_last, "stream": "stdout", "time": time}, separators=",:")
             wrapped.append(f"{time} stdout {'F' if is_last else 'P'} {part}" if style == "cri" else docker)
     return "\n".join(wrapped)
 

@@ -16,7 +16,7 @@ from loglens.scan.columns import KINDS, ROUTE, Contains, Field, FirstAddress, Ma
 from loglens.scan.events import BlockEvents
 from loglens.scan.lines import LINES
 from loglens.scan.scanner import masker_for
-from loglens.scan.whole_block import json_records
+from loglens.scan.whole_block import envelopes, json_records
 from loglens.sources.blocks import Block
 
 NAMES = (
@@ -229,6 +229,34 @@ def test_lines_that_nearly_fit_a_layout_are_read_alike(fill, separators, seed):
             lines.append("{" + comma.join(written) + "}")
     names = ("route", "http", "http.a", "logger", "message", "took", "exception.message")
     fill("\n".join(lines).encode(), [KINDS, FirstAddress(False), Contains("9", False), *map(Field, names)])
+
+
+TEXTS = [r'"a \"b\" c\n"', r'"\u001b[1mlit\u001b[0m\n"', r'"C:\\"', r'"a\\\"\n"', r'"\\\u001b[0m\n"', r'"a\nb\n"']
+RESTS = [
+    '"stream":"stderr"', '"stream":"stdout","attrs":{"who":"192.0.2.1"}', '"stream":1,"log":"b"', '"who":"ann"',
+    '"stream":"stdout","attrs":{"a":1', '"stream": "stdout"', '"stream":"stdout","password":"' + "kiln" * 3 + '"',
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_lines_that_nearly_are_dockers_own_are_read_alike(fill, seed):
+    dice, lines = random.Random(seed), []
+    for n in range(600):
+        parts = {"text": rf'"door {n}\n"', "rest": '"stream":"stdout"', "time": f'"{stamp(n)}"'}
+        if 70 < n < 580 and n % 6 == 0:
+            name, odd = dice.choice([("text", TEXTS), ("text", VALUES), ("rest", RESTS), ("time", [*VALUES, r'"a\"'])])
+            parts[name] = dice.choice(odd)
+        lines.append('{{"log":{text},{rest},"time":{time}}}'.format(**parts))
+    keys = [KINDS, FirstAddress(False), Contains("err", False), *map(Field, ("stream", "attrs.who", "who", "password"))]
+    fill("\n".join(lines).encode(), keys)
+
+
+def test_dockers_own_lines_are_cut_rather_than_parsed(fill, monkeypatch):
+    parsed, load = [], envelopes.load_objects
+    monkeypatch.setattr(envelopes, "load_objects", lambda lines: parsed.extend(lines) or load(lines))
+    lines = [rf'{{"log":"door \"{n}\"\n","stream":"stdout","time":"{stamp(n)}"}}' for n in range(100)]
+    assert fill("\n".join(lines).encode(), [KINDS]) == 0
+    assert len(set(parsed)) == 1
 
 
 @pytest.mark.parametrize("statuses", [["none"], ["none", 200]])

@@ -3,9 +3,10 @@
 A key names a column in a job and in the cache. The whole-block way must give what `extractor` does.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from loglens.masking import Masker
@@ -22,6 +23,8 @@ PATH_FIELDS = (
     "endpoint", "request_path", "originalUrl", "url.original", "url.full", "Properties.RequestPath",
     "attributes.http.route", "attributes.url.path", "attributes.http.target", "attributes.url.full",
 )  # fmt: skip
+# An event has such a field only if it has one of these keys, which is far quicker to tell.
+_KEYS_TO_PATHS = {name: list(accumulate(name.split("."), "{}.{}".format)) for name in PATH_FIELDS}
 _LONGEST_EXCEPTION_MESSAGE = 300
 
 
@@ -56,8 +59,13 @@ class Route:
     def is_path(value: Any) -> bool:
         return isinstance(value, str) and value.startswith(("/", "http://", "https://"))
 
+    @classmethod
+    def paths_in(cls, event: Event) -> Iterator[str]:
+        names = (name for name, keys in _KEYS_TO_PATHS.items() if not event.fields.keys().isdisjoint(keys))
+        return filter(cls.is_path, map(event.value, names))
+
     def extractor(self, masker: Masker) -> Callable[[Event], Any]:
-        return lambda event: next(map(route_of, filter(self.is_path, map(event.value, PATH_FIELDS))), MISSING)
+        return lambda event: next(map(route_of, self.paths_in(event)), MISSING)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from loglens.model import MISSING, Event, field_paths, follow
 from loglens.quantities import is_duration_name, is_setting_name
 from loglens.query.filters import RowFilter
 from loglens.query.names import key_of
-from loglens.scan.columns import PATH_FIELDS, ColumnKey, Field, FirstAddress, Matches, Route
+from loglens.scan.columns import ColumnKey, Field, FirstAddress, Matches, Route
 from loglens.scan.events import BlockEvents
 from loglens.scan.rows import split_by
 from loglens.scan.search import leaves
@@ -56,7 +56,7 @@ class FieldSample:
             if not self.has_addresses and (address := address_in(event)) is not MISSING:
                 self.has_addresses = address not in leaves(event.fields)
             self.events += 1
-            self.has_routes = self.has_routes or any(map(Route.is_path, map(event.value, PATH_FIELDS)))
+            self.has_routes = self.has_routes or any(Route.paths_in(event))
             message = event.message.encode(errors="surrogatepass")
             self.timed_messages += bool(_ANY_LENGTH.search(message) and not _PLANNED_LENGTH.search(message))
             if event.logger:

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import compress, count, repeat
 from operator import ne
 from typing import Any
@@ -113,13 +114,13 @@ def unescape(quoted: str) -> str:
 
 
 def unescape_all(quoted: Sequence[str]) -> Sequence[str]:
-    """`unescape` of each, mostly in C. None may hold a colour code, or a quote that is not escaped."""
+    """`unescape` of each, mostly in C. None may hold a quote that is not escaped."""
     if "\\" not in (joined := '","'.join(quoted)):
         return quoted
-    try:
-        return list(orjson.loads(f'["{joined}"]'))
-    except ValueError:
-        return list(map(unescape, quoted))
+    with suppress(ValueError):
+        if "\\u001" not in joined or "\\u001" not in (joined := _ESCAPED_COLOUR.sub("", joined)):
+            return list(orjson.loads(f'["{joined}"]'))
+    return list(map(unescape, quoted))
 
 
 def as_text(value: Any) -> str:

@@ -5,7 +5,9 @@ They are taken from masked text, so they need no masking of their own.
 
 import re
 from collections.abc import Sequence
-from itertools import islice
+from functools import lru_cache
+from itertools import compress, count, islice, repeat
+from operator import contains
 from typing import Any
 
 from loglens import marks
@@ -29,25 +31,34 @@ _OBJECT_START = re.compile(r'(?<!\S)\{ ?"')
 _STRING_OR_MARK = re.compile(rf'"{QUOTED}"?|({marks.MARK.pattern})')
 # A key and a value that `_PAIR` is sure to read in the same way, whatever addresses around them are masked.
 _TAME_KEY = r"(?=[\w.-]{1,64}+=)[A-Za-z_][\w-]*+(?>(?:\.[A-Za-z_][\w-]*+)*)"
-_TAME_VALUE = re.compile(rf""""{QUOTED}"(?!\S)|(?!["'])[^\s\x1d]*+""", re.ASCII)
+_TAME_VALUE = rf""""{QUOTED}"(?!\S)|(?!["'])[^\s\x1d]*+"""
+_SHORTEST_CROWDED = 3 * _MOST  # No shorter text holds the most pairs that are read.
 
 
 def written_pairs(name: str, lines: Sequence[str]) -> list[str | None]:
     """For each line, the pair that gives the field `name`, or "" for none. None where only `fields_in` can tell."""
-    key, found = f"{name}=", list[str | None]()
-    is_key, value_at = re.fullmatch(f"{_TAME_KEY}=", key, re.ASCII), _TAME_VALUE.match
-    for line in lines:
-        before, has_key, after = line.partition(key)
-        if "{" in line:
-            found.append(None)
-        elif not has_key:
-            found.append("")
-        else:
-            is_word = is_key and (not before or before[-1] == " ") and (len(before) < 600 or before.count("=") < _MOST)
-            may_be_quoted = ("'" in before and "='" in before) or ('"' in before and _may_end_in_quotes(before))
-            value = value_at(after) if is_word and not may_be_quoted else None
-            found.append(value and key + value[0])
+    text, matches = "\n".join(lines), list(map(_first_pair(name).search, lines))
+    found = ["" if match is None else match[0] if match.lastindex else None for match in matches]
+    if "='" in text or '="' in text or max(map(len, lines), default=0) >= _SHORTEST_CROWDED:
+        for row in compress(count(), found):
+            if _may_swallow_a_pair(lines[row][: matches[row].start()]):  # type: ignore[union-attr]
+                found[row] = None
+    for row in compress(count(), map(contains, lines, repeat("{"))) if "{" in text else ():
+        found[row] = None
     return found
+
+
+@lru_cache(maxsize=256)
+def _first_pair(name: str) -> re.Pattern[str]:
+    """It matches wherever `name=` is written. Its group is set only for a tame pair that is a word of its own."""
+    key = re.escape(f"{name}=")
+    is_tame = re.fullmatch(f"{_TAME_KEY}=", f"{name}=", re.ASCII)
+    return re.compile(rf"{key}(?:(?<![^ ]{key})({_TAME_VALUE})|)" if is_tame else key, re.ASCII)
+
+
+def _may_swallow_a_pair(before: str) -> bool:
+    is_crowded = len(before) >= _SHORTEST_CROWDED and before.count("=") >= _MOST
+    return is_crowded or "='" in before or _may_end_in_quotes(before)
 
 
 def _may_end_in_quotes(text: str) -> bool:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import compress, repeat
-from operator import contains, eq, not_, or_
+from operator import contains, eq, not_
 from typing import Any
 
 from loglens.formats.reader import Reader
-from loglens.masking.address_columns import IPV6_HINT
+from loglens.masking.address_columns import EMAIL_HINT, HINTS, IPV6_HINT
 from loglens.model import MISSING, Event
 from loglens.scan.batch import Column
 from loglens.scan.columns import (
@@ -30,6 +30,7 @@ from loglens.scan.whole_block.events import TableEvents
 from loglens.scan.whole_block.tables import Search, Unsupported, at, where
 
 _IN_A_NUMBER = re.compile(r"[-+.\deE]++")
+_IN_IPV4 = re.compile("[0-9.]")
 _ESCAPED_IN_JSON = re.compile(r'["\\/\x00-\x1f]')
 _EDGE_IN_A_REGEX = re.compile(r"(?<!\[)\^|\$|\\[AzB]")
 _TEXTS_AT_ONCE = 32
@@ -195,20 +196,22 @@ def _contains(events: TableEvents, literal: Literal) -> Column:
         if not literal.is_plain:
             column = Column.of_texts(texts)
             return Column(list(map(literal.is_in, hide(column.values))), column.codes).cells()
-        # Hiding an address can only take a plain literal away.
+        # Hiding an address can only take a plain literal away, and only if the two overlap.
         results = holding(texts)
-        positions = where(range(len(texts)), results)
-        written = [texts[position] for position in positions]
-        if (hidden := hide(written)) is not written:
-            for position in compress(positions, map(not_, holding(hidden))):
+        written = list(compress(texts, results))
+        if (hidden := hide(written, HINTS if _IN_IPV4.search(text) else (IPV6_HINT, EMAIL_HINT))) is not written:
+            for position in compress(where(range(len(texts)), results), map(not_, holding(hidden))):
                 results[position] = False
         return results
 
     rows = _single_lines(events)
     if literal.is_plain and not is_in_a_number and not events.table.templates(rows[:1]):
         # Text that is not in a line as it stands was written with an escape.
-        lines, escape = at(events.block.outer_lines, rows), "\\" if _ESCAPED_IN_JSON.search(text) else "\\u"
-        rows = where(rows, map(or_, holding(lines), map(contains, lines, repeat(escape))))
+        lines, escape = events.block.outer_lines, "\\" if _ESCAPED_IN_JSON.search(text) else "\\u"
+        may_hold = holding(lines.all)
+        for row in lines.rows_holding(escape):
+            may_hold[row] = True
+        rows = where(rows, at(may_hold, rows))
     found = _in_parts_then_written(events, rows, search, find)
     column = Column([False, True], bytes(map(found.__contains__, events.rows)))
     several = events.several_lines

@@ -214,7 +214,7 @@ class CutBlock:
         return next((other for other in others if self._stream_of(other) == stream), row)
 
     def _suspect_rows(self) -> list[int]:
-        block, screened = self._events.block, self.lines.text.encode()
+        block, screened = self._events.block, self.lines.encoded
         if len(screened) == block.end - block.start and block.data.startswith(screened, block.start):
             offsets = self._masker.suspect_lines(block.data, block.start, block.end)
             rows = list(dict.fromkeys(bisect_right(self.starts, offset) - 1 for offset in offsets))

@@ -1,22 +1,25 @@
 """Peeling the envelopes off all the lines of a block at once."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import repeat
-from operator import contains, not_
-from typing import Any
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from itertools import compress, product, repeat
+from operator import and_, contains, not_
+from typing import Any, NamedTuple
 
 import orjson
 
 from loglens.formats import levels
 from loglens.formats.envelopes import Envelope, JsonEnvelope, TextEnvelope
-from loglens.formats.json.jsontext import as_text, load_objects
+from loglens.formats.json.jsontext import as_text, load_objects, unescape_all
 from loglens.formats.text.cleaning import clean
 from loglens.masking import Masker
 from loglens.masking.address_columns import hinted_rows
 from loglens.model import MISSING, follow
 from loglens.scan.batch import Column
-from loglens.scan.rows import Rows
+from loglens.scan.rows import Rows, pick, picker
+from loglens.scan.whole_block.json_records import FALSE_ESCAPE, PAST_ESCAPED_QUOTES
 from loglens.scan.whole_block.json_tables import leaf_texts, masked_values
 from loglens.scan.whole_block.split_text import SplitText
 from loglens.scan.whole_block.tables import Labelled, Search, Unsupported, at, cut, where
@@ -51,7 +54,7 @@ def peel(envelope: Envelope, lines: SplitText, *, needs_content: bool) -> Layer:
     if isinstance(envelope, TextEnvelope):
         return _TextLayer(envelope, lines, needs_content)
     if isinstance(envelope, JsonEnvelope):
-        return _JsonLayer(envelope, lines.all)
+        return _JsonLayer(envelope, lines)
     raise Unsupported
 
 
@@ -107,24 +110,19 @@ class _TextLayer(Layer):
 
 
 class _JsonLayer(Layer):
-    """This restates `JsonEnvelope.unwrap` for columns."""
+    """This restates `JsonEnvelope.unwrap` for columns.
 
-    def __init__(self, envelope: JsonEnvelope, lines: list[str]) -> None:
+    A rest is a record without its text and time. Rows may share one.
+    """
+
+    def __init__(self, envelope: JsonEnvelope, outer: SplitText) -> None:
         self.is_system_log, self._envelope = envelope.is_system_log, envelope
-        rows = range(len(lines))
-        self._records = records = [record or {} for record in load_objects(lines)]
-        texts: list[Any] = list(map(dict.pop, records, repeat(envelope.text), repeat(None)))
-        self.stamps = list(map(dict.pop, records, repeat(envelope.time), repeat(None)))
-        odd = set(where(rows, map(not_, map(contains, lines, repeat(f'"{envelope.sign}":')))))
-        odd.update(_rows_not_of({str}, texts), _rows_not_of({str, int}, self.stamps))
-        if envelope.sign != envelope.time:
-            odd.update(where(rows, map(not_, map(contains, records, repeat(envelope.sign)))))
-        if envelope.has_byte_values:
-            odd.update(
-                row
-                for row in where(rows, map(contains, lines, repeat("[")))
-                if list in map(type, records[row].values())
-            )
+        rows = range(len(outer))
+        rests, usual = _without_text_and_time(envelope, outer)
+        self._rests = rests._replace(values=[record or {} for record in load_objects(rests.values)])
+        texts, self.stamps = self._take(envelope.text, usual), self._take(envelope.time, usual)
+        odd = {*_rows_not_of({str}, texts), *_rows_not_of({str, int}, self.stamps)}
+        odd.update(where(rows, self._by_row(self._are_odd(rests.values))))
         for row in odd:
             texts[row], self.stamps[row] = "\n" * envelope.ends_lines, None
         is_ended = list(map(str.endswith, texts, repeat("\n")))
@@ -139,61 +137,112 @@ class _JsonLayer(Layer):
         if (cleaned := clean(self.lines.text)) != self.lines.text:
             self.lines = SplitText(cleaned)
         self.odd_rows = sorted(odd)
-        self._streams = [list(map(dict.get, records, repeat(key), repeat(""))) for key in envelope.stream]
-        self.levels = self._take_levels() if envelope.level else None
+        self._streams = [list(map(dict.get, self._rests.values, repeat(key), repeat(""))) for key in envelope.stream]
+        self.levels = bytes(self._by_row(self._take_levels())) if envelope.level else None
         self._loggers = self._take_loggers() if envelope.loggers else None
 
+    def _by_row(self, of_each_rest: Sequence[Any]) -> Sequence[Any]:
+        return of_each_rest if isinstance(self._rests.codes, range) else pick(of_each_rest, self._rests.codes)
+
+    def _take(self, key: str, usual: "_UsualLines | None") -> list[Any]:
+        values = list(map(dict.pop, self._rests.values, repeat(key), repeat(None)))
+        if usual is None:
+            return values
+        cells, is_own = usual.cells[key], [index >= usual.rests or value is None for index, value in enumerate(values)]
+        for row in where(range(len(cells)), self._by_row(is_own)):
+            cells[row] = values[self._rests.codes[row]]
+        return cells
+
+    def _are_odd(self, lines: Sequence[str]) -> list[bool]:
+        envelope, records = self._envelope, self._rests.values
+        has_sign = map(contains, lines, repeat(f'"{envelope.sign}":'))
+        if envelope.sign != envelope.time:
+            has_sign = map(and_, has_sign, map(contains, records, repeat(envelope.sign)))
+        are_odd = list(map(not_, has_sign))
+        for index in where(range(len(lines)), map(contains, lines, repeat("["))) if envelope.has_byte_values else ():
+            are_odd[index] |= list in map(type, records[index].values())
+        return are_odd
+
     def _take_levels(self) -> bytes:
-        key = self._envelope.level
-        column = Column.of(list(map(dict.get, self._records, repeat(key))))
-        found = bytes(Column([levels.level_of(value, levels.SYSLOG) for value in column.values], column.codes).cells())
-        for record in at(self._records, where(range(len(found)), found)):
+        key, records = self._envelope.level, self._rests.values
+        found = Column.of(list(map(dict.get, records, repeat(key)))).mask(partial(levels.level_of, scale=levels.SYSLOG))
+        for record in compress(records, found):
             del record[key]
         return found
 
     def _take_loggers(self) -> list[str]:
-        loggers = [""] * len(self._records)
+        loggers, records = [""] * len(self._rests.values), self._rests.values
         for key in self._envelope.loggers:
-            for row in where(range(len(loggers)), map(not_, loggers)):
-                if type(logger := self._records[row].get(key)) is str and logger:
-                    loggers[row] = self._records[row].pop(key)
+            for index in where(range(len(loggers)), map(not_, loggers)):
+                if type(logger := records[index].get(key)) is str and logger:
+                    loggers[index] = records[index].pop(key)
         return loggers
 
     @cached_property
     def _keys(self) -> set[str]:
-        return set().union(*self._records)
+        return set().union(*self._rests.values)
 
     def stream_of(self, row: int) -> tuple[object, ...]:
-        return tuple(as_text(column[row]) for column in self._streams)
+        return tuple(as_text(column[self._rests.codes[row]]) for column in self._streams)
 
     def loggers(self, rows: Rows) -> Sequence[str] | None:
-        return self._loggers and at(self._loggers, rows)
+        return self._loggers and at(self._by_row(self._loggers), rows)
 
     def field(self, name: str, rows: Rows, masker: Masker) -> Column | None:
         if hinted_rows([name]):
             raise Unsupported  # The reader would have hidden such a key.
         if not any(map(name.startswith, self._keys)):
             return None
-        records = at(self._records, rows)
+        records = self._rests.values
         if "." in name:
             cells = list(map(follow, records, repeat(name)))
         else:
             cells = list(map(dict.get, records, repeat(name), repeat(MISSING)))
-        return None if cells.count(MISSING) == len(cells) else masked_values(cells, masker)
+        own = at(self._by_row(cells), rows)
+        return None if own.count(MISSING) == len(own) else masked_values(own, masker)
 
     def field_texts(self, rows: Rows, search: Search) -> Iterator[Sequence[str]]:
-        records = at(self._records, rows)
-        if len(orders := set(map(tuple, records))) == 1 or max(map(len, orders)) > _MOST_KEYS:
-            yield from leaf_texts(records, search)
-            return
-        for cells in zip(
-            *(list(record.values()) + [""] * (max(map(len, orders)) - len(record)) for record in records), strict=True
-        ):
-            yield from leaf_texts(cells, search)
+        used = Column.of_texts(at(self._rests.codes, rows))
+        records, by_row = pick(self._rests.values, used.values), picker(used.codes)
+        columns: Iterable[Sequence[Any]] = [records]
+        if len(orders := set(map(tuple, records))) > 1 and (most := max(map(len, orders))) <= _MOST_KEYS:
+            columns = zip(*([*record.values(), *[""] * (most - len(record))] for record in records), strict=True)
+        for cells in columns:
+            yield from map(by_row, leaf_texts(cells, search))
 
     def to_screen(self, masker: Masker) -> bytes:
-        rests = zip(self._records, self._loggers, strict=True) if self._loggers else self._records
-        return b"\n".join(map(orjson.dumps, rests))
+        rests = zip(self._rests.values, self._loggers, strict=True) if self._loggers else self._rests.values
+        lines = list(map(orjson.dumps, rests))
+        if 2 * len(lines) < len(self.lines) and not masker.suspect_lines(shared := b"\n".join(lines), 0, len(shared)):
+            return b""
+        return b"\n".join(self._by_row(lines))
+
+
+class _UsualLines(NamedTuple):
+    cells: dict[str, list[Any]]  # each row's text and time, by their keys
+    rests: (
+        int  # So many of the lines to parse stand for usual lines, with an empty text and time. The others are whole.
+    )
+
+
+def _without_text_and_time(envelope: JsonEnvelope, lines: SplitText) -> tuple[Column, _UsualLines | None]:
+    """The lines to parse. Docker writes the text first and the time last, and what is between them repeats."""
+    rows, opening, keys = range(len(lines)), f'{{"{envelope.text}":"', {"text": envelope.text, "time": envelope.time}
+    body = (
+        rf'{re.escape(opening)}(?P<text>[^"]*+{PAST_ESCAPED_QUOTES})'
+        rf'(?P<rest>",.*,"{envelope.time}":")(?P<time>[^"]*+)(?<!\\)"\}}'
+    )
+    with suppress(Unsupported):  # A torn string ran into the next line.
+        if lines.text.startswith(opening):
+            groups, unfit, _ = cut(lines.text, rows, body, frozenset([*keys, "rest"]))
+            cells = {name: list(at(column, rows)) for name, column in groups.items()}
+            whole = {row: lines[row] for row in (*unfit, *lines.rows_holding(FALSE_ESCAPE))}
+            for column, row in product(cells.values(), whole):
+                column[row] = ""
+            rests = Column.of_texts(cells["rest"])
+            usual = _UsualLines({key: list(unescape_all(cells[name])) for name, key in keys.items()}, len(rests.values))
+            return rests._replace(values=[f'{opening}{rest}"}}' for rest in rests.values]).replacing(whole), usual
+    return Column(lines.all, rows), None
 
 
 def _rows_not_of(kinds: set[type], cells: Sequence[Any]) -> list[int]:

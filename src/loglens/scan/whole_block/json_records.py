@@ -32,9 +32,9 @@ _MOST_MEMBERS = 64
 _MOST_PATHS_READ = 1024
 _TEXT, _SOME_TEXT, _NO_TEXT = '[^"]*+', '[^"]++', ""
 # In a block with escaped quotes, a string goes on past each quote that follows a backslash.
-_PAST_ESCAPED_QUOTES = r'(?>(?<!\\)|(?>(?:"[^"]*+(?<=\\))*)"[^"]*+)'
-# A line with one of these is parsed. That backslash may itself be escaped, and a colour code may be all of a string.
-_MISLEADING_ESCAPES = (r'\\"', r"\u001")
+PAST_ESCAPED_QUOTES = r'(?>(?<!\\)|(?>(?:"[^"]*+(?<=\\))*)"[^"]*+)'
+FALSE_ESCAPE = r'\\"'  # That backslash may itself be escaped, so the line must be parsed.
+_MISLEADING_ESCAPES = (FALSE_ESCAPE, r"\u001")  # A colour code may be all of a string, which is then empty.
 _NUMBER = r"(?:[1-9]\d{0,18}+|0|-[1-9]\d{0,17}+|-0(?=\.))(?:\.\d{1,24}+|)"
 _LITERALS = {int: _NUMBER, float: _NUMBER, bool: "true|false", type(None): "null"}
 _FLAT_ARRAY = rf'\[(?>(?:(?:"{_TEXT}"|{_NUMBER})(?:, ?(?!\])|(?=\]))){{0,32}})\]'
@@ -186,7 +186,7 @@ def _quoted(key: str) -> str:
 @lru_cache(maxsize=64)
 def _layout(outline: Outline, is_spaced: bool, has_escaped_quotes: bool) -> _Layout:
     groups, texts, space = dict[Path, str](), set[Path](), " " * is_spaced
-    past_quotes = _PAST_ESCAPED_QUOTES * has_escaped_quotes
+    past_quotes = PAST_ESCAPED_QUOTES * has_escaped_quotes
 
     def pattern(kind: Outline | str, path: Path) -> str:
         if isinstance(kind, tuple):

@@ -1,13 +1,22 @@
 """The lines of a block, as one text for the calls that take them all and one by one for the others."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress, count, repeat
 from operator import contains
 from typing import Any, overload
 
-_FEW = 8  # One line in so many is sliced out of the text sooner than the text is split.
+from loglens.regexes import BlockScanner
+from loglens.scan.rows import Rows, pick
+
+_FEW = 4  # One line in so many is sliced out of the text sooner than the text is split.
+
+
+@cache
+def _scanner(part: str) -> BlockScanner:
+    return BlockScanner([re.escape(part)])
 
 
 class SplitText(Sequence[str]):
@@ -31,6 +40,10 @@ class SplitText(Sequence[str]):
         lines.pop()
         return lines
 
+    @cached_property
+    def encoded(self) -> bytes:
+        return self.text.encode()
+
     def __len__(self) -> int:
         return len(self._starts) - 1 if self._starts else len(self.all)
 
@@ -44,16 +57,22 @@ class SplitText(Sequence[str]):
     def __getitem__(self, rows: Any) -> Any:
         if not (starts := self._starts):
             return self.all[rows]
-        if isinstance(rows, slice):
-            return list(map(self.__getitem__, range(len(self))[rows]))
-        return self.text[starts[rows] - self._origin : starts[rows + 1] - self._origin - 1]
+        first, stop, step = rows.indices(len(self)) if isinstance(rows, slice) else (rows, rows + 1, None)
+        if step not in (1, None):
+            return list(self.at(range(first, stop, step)))
+        text = self.text[starts[first] - self._origin : starts[max(first, stop)] - self._origin]
+        return text.split("\n")[:-1] if step else text[:-1]
 
-    def for_reading(self, how_many: int) -> Sequence[str]:
-        """Whichever is the quicker to take so many lines from."""
-        return self if self._starts and _FEW * how_many < len(self) else self.all
+    def at(self, rows: Rows) -> Sequence[str]:
+        if not self._starts or _FEW * len(rows) > len(self):
+            return self.all if len(rows) == len(self) else pick(self.all, rows)
+        starts, origin = self._starts, self._origin
+        return [self.text[starts[row] - origin : starts[row + 1] - origin - 1] for row in rows]
 
     def rows_holding(self, part: str) -> list[int]:
-        """`part` may hold no line end."""
+        """`part` is ASCII, with no line end. Most blocks lack it, which Hyperscan tells fastest."""
+        if not _scanner(part).match_ends(self.encoded, 0, len(self.encoded), most=1):
+            return []
         text, rows, starts = self.text, list[int](), self._starts
         position = text.find(part)
         while starts and position >= 0 and _FEW * len(rows) < len(starts):

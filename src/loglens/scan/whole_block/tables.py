@@ -33,7 +33,8 @@ def at(column: ByRow, rows: Rows) -> Sequence[Any]:
     """A column's cells in these rows. The result must not be changed: it may be the column itself."""
     if isinstance(column, Mapping):
         return list(map(column.__getitem__, rows))
-    column = column.for_reading(len(rows)) if isinstance(column, SplitText) else column
+    if isinstance(column, SplitText):
+        return column.at(rows)
     return column if len(rows) == len(column) else pick(column, rows)
 
 
