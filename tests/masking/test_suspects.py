@@ -4,6 +4,7 @@ import json
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate, pairwise
 
 import pytest
 from harness import SEEDS
@@ -120,6 +121,21 @@ def test_context_is_found_alike_among_the_suspects_and_among_all_lines(seed):
         offsets = MASKER.suspect_lines(data, 0, len(data))
         lines = sorted({(data.rfind(b"\n", 0, offset) + 1, data.find(b"\n", offset) + 1) for offset in offsets})
         windows = MASKER.context_windows(data, 0, len(data))
-        assert MASKER.context_windows(data, 0, len(data), suspects=lines) == windows, text
-        with_context += bool(windows.runs)
+        assert windows.runs(lines) == windows.runs(), text
+        with_context += bool(windows.runs())
     assert with_context > 20
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_line_of_a_run_is_taken_to_be_far_from_every_hint(seed):
+    rng = random.Random(seed)
+    lines = [
+        b"x" * rng.choice((3, 300, 300, 3000, 20_000)) + b" password:" * (n % 61 == 30) + b"\n" for n in range(300)
+    ]
+    data, spans = b"".join(lines), list(pairwise(accumulate(map(len, lines), initial=0)))
+    for order in (spans, spans[::-1], rng.sample(spans, len(spans))):
+        windows = MASKER.context_windows(data, 0, len(data))
+        far = [start for start, end in order if not windows.may_be_in_a_run(start, end - 1)]
+        runs = windows.runs()
+        assert len(far) > 100 and len(runs) == 5
+        assert [start for start in far for low, high in runs if low <= start < high] == []

@@ -112,6 +112,7 @@ class Splitter:
         self._has_directives = any(known.name == "w3c" for known in dialect.formats)
         self._headings = {known.heading for known in dialect.formats if known.heading}
         self._follows_remembered = lru_cache(maxsize=4096)(self._follows)  # The frames of traces repeat.
+        self._kind_remembered = lru_cache(maxsize=1024)(self._kind)
         # Where these do not hold, a line alone does not show what it is.
         self.is_line_based = not (dialect.has_indented_json or dialect.table or dialect.has_slow_queries)
         self.reads_json_by_line = not (dialect.absorbs or self._operators or dialect.keys.date_and_time)
@@ -244,7 +245,8 @@ class Splitter:
 
     def _follows(self, previous: str, previous_kind: int, line: str) -> bool:
         head_kind = OTHER if self.dialect.envelopes else HEADER
-        return self._joins(previous, previous_kind, line, self._kind(line), head_kind)
+        kind = (self._kind_remembered if len(line) < _LONGEST_REMEMBERED else self._kind)(line)
+        return self._joins(previous, previous_kind, line, kind, head_kind)
 
     def _follows_in_trace(self, previous: str, line: str) -> bool:
         is_short = len(previous) + len(line) < _LONGEST_REMEMBERED

@@ -18,7 +18,7 @@ from loglens.model import Content, MaskedContent
 
 if TYPE_CHECKING:
     from loglens.masking.address_columns import AddressColumns
-    from loglens.masking.neighbours import Range, Windows
+    from loglens.masking.neighbours import Windows
     from loglens.masking.records import RecordMasker
     from loglens.masking.texts import TextMasker
     from loglens.masking.trees import TreeMasker
@@ -100,22 +100,14 @@ class Masker:
         """A masked copy of a parsed JSON value, or the value itself. Its secrets are added to `found`."""
         return self._trees.mask(value, known, found) if self.policy.enabled else value
 
-    def context_windows(
-        self,
-        data: bytes,
-        start: int,
-        end: int,
-        delimiter: bytes = b"",
-        suspects: "Sequence[Range] | None" = None,
-    ) -> "Windows":
+    def context_windows(self, data: bytes, start: int, end: int, delimiter: bytes = b"") -> "Windows":
         """Where in and around the raw lines data[start:end] a line may be masked for what another one says.
 
-        `delimiter` is that of a table's cells. `suspects` are the sorted spans of the lines that `suspect_lines` named
-        in those very bytes, which spares a search of the others.
+        `delimiter` is that of a table's cells.
         """
-        from loglens.masking.neighbours import Windows, windows
+        from loglens.masking.neighbours import Windows
 
-        return windows(data, start, end, delimiter, suspects) if self.policy.enabled else Windows([], [])
+        return Windows(data, start, end, delimiter) if self.policy.enabled else Windows(b"", 0, 0, b"")
 
     def secrets_across(self, lines: Sequence[str]) -> dict[int, set[str]]:
         """By its index, the secrets of each of one writer's consecutive lines that only the others give away."""

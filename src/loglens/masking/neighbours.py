@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate
-from typing import NamedTuple
 
 from loglens import limits
 from loglens.masking.echoes import secret
@@ -27,23 +26,43 @@ _LONG_RUN = 8 * limits.NEIGHBOUR_BYTES  # the next hint begins another, which bo
 _LINES_BELOW = re.compile(rb"(?:[^\n]*+\n){0,%d}" % (limits.NEIGHBOUR_LINES + 1))
 
 
-class Windows(NamedTuple):
-    """Sorted ranges of a raw buffer."""
+class Windows:
+    """Where in and around the raw lines data[start:end] a line may be masked for what another one says."""
 
-    runs: list[Range]  # whole lines that are worth reading together; two long runs may overlap
-    key_ranges: list[Range]  # where the lines of a private key may lie
+    def __init__(self, data: bytes, start: int, end: int, delimiter: bytes) -> None:
+        is_journal = data.find(_JOURNAL_SIGN, start, start + limits.NEIGHBOUR_BYTES) >= 0
+        self._reach = limits.WIDE_NEIGHBOUR_BYTES if is_journal else limits.NEIGHBOUR_BYTES
+        self._data, self._start, self._end = data, start, end
+        # Most hints must end a line, and a line that was put in a table ends with its cell.
+        self._in_cells = data.replace(delimiter, b"\n") if delimiter else None
+        self._free_of_hints: Range = (0, 0)
+        self.key_ranges = key_ranges(data, 0, len(data), self._reach)  # where the lines of a private key may lie
 
+    def runs(self, suspects: Sequence[Range] | None = None) -> list[Range]:
+        """Sorted ranges of whole lines that are worth reading together. Two long runs may overlap.
 
-def windows(data: bytes, start: int, end: int, delimiter: bytes, suspects: Sequence[Range] | None) -> Windows:
-    """Those that may touch data[start:end]. `suspects` are the lines there that the screen named, if it has run."""
-    is_journal = data.find(_JOURNAL_SIGN, start, start + limits.NEIGHBOUR_BYTES) >= 0
-    reach = limits.WIDE_NEIGHBOUR_BYTES if is_journal else limits.NEIGHBOUR_BYTES
-    low, high = max(0, start - reach), min(len(data), end + reach)
-    searched = [(low, high)] if suspects is None else [(low, start), *suspects, (end, high)]
-    hints = [line for span in searched for line in _hinted_lines(data, data, *span)]
-    if delimiter:  # Most hints must end a line, and a line that was put in a table ends with its cell.
-        hints = sorted({*hints, *_hinted_lines(data, data.replace(delimiter, b"\n"), low, high)})
-    return Windows(_runs(data, hints, reach), key_ranges(data, 0, len(data), reach))
+        `suspects` are the sorted lines that the screen named in these very bytes, which spares a search of the others.
+        """
+        low, high = max(0, self._start - self._reach), min(len(self._data), self._end + self._reach)
+        spans = [(low, high)] if suspects is None else [(low, self._start), *suspects, (self._end, high)]
+        return _runs(self._data, sorted(set(self._hinted_lines(spans))), self._reach)
+
+    def may_be_in_a_run(self, start: int, end: int) -> bool:
+        """Far quicker than `runs` for a few records, and for many no slower if they come in order."""
+        low = self._data.rfind(b"\n", 0, max(start - self._reach - 1, 0)) + 1
+        high = self._data.find(b"\n", end + self._reach + 1) + 1 or len(self._data)
+        free_low, free_high = self._free_of_hints
+        if high < free_low or low > free_high:
+            free_low = free_high = low
+        if any(self._hinted_lines([(low, free_low), (free_high, high)])):
+            return True
+        self._free_of_hints = min(low, free_low), max(high, free_high)
+        return False
+
+    def _hinted_lines(self, spans: Sequence[Range]) -> Iterator[Range]:
+        for searched in filter(None, (self._data, self._in_cells)):
+            for span in spans:
+                yield from _hinted_lines(self._data, searched, *span)
 
 
 def _hinted_lines(data: bytes, searched: bytes, start: int, end: int) -> Iterator[Range]:

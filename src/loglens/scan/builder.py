@@ -29,6 +29,7 @@ from loglens.scan.whole_block.tables import Unsupported
 from loglens.sources.streams import Interrupted
 
 _TEXT_BETWEEN_CHECKS = 16 * limits.KIB
+_NO_CELLS = Column([], b"")
 _SPLIT = "has an event over 256 KiB, which was read as several"
 _TOO_COSTLY = "has events too long for so large a regex, which were not searched; use fewer or smaller repeats"
 
@@ -61,6 +62,8 @@ class BatchBuilder:
         should_stop: Callable[[], bool],
     ) -> Batch:
         """With `candidate_offsets`, it may leave out the records that hold none of them. Raises Interrupted."""
+        if candidate_offsets == [] and not self._wants_lines:  # as in nearly every block of a search
+            return Batch(block, events.block.base, (), (), b"", dict.fromkeys(self._extractors, _NO_CELLS), False)
         problems: set[str] = set()
         parts: list[Part] = []
         records = events.records() if candidate_offsets is None else events.records_at(candidate_offsets)

@@ -9,7 +9,7 @@ from loglens.formats.reader import Reader, Record, UnmaskedRecord
 from loglens.formats.text.cleaning import decoded
 from loglens.masking import Known, Masker
 from loglens.model import Event
-from loglens.scan.neighbours import Neighbours, Spans
+from loglens.scan.neighbours import Neighbours
 from loglens.sources.blocks import Block
 
 
@@ -20,7 +20,7 @@ class BlockEvents:
         self.block, self.reader, self.masker = block, reader, masker
 
     @cached_property
-    def _neighbours(self) -> Neighbours:
+    def neighbours(self) -> Neighbours:
         return Neighbours(self.block, self.reader, self.masker)
 
     def records(self, start: int | None = None, end: int | None = None) -> Iterator[Record]:
@@ -66,15 +66,6 @@ class BlockEvents:
         spans = [(start, following - 1) for start, following in pairwise(starts)]
         return self.masker.slices(text, spans, near_key=known.near_key, also=known.secrets), step and mask(str(step))
 
-    def context_ranges(self, suspects: Spans | None = None) -> Spans:
-        """Sorted ranges of the block's data. A record that touches none is masked as it would be with no neighbours.
-
-        `suspects` is as in `Masker.context_windows`.
-        """
-        if suspects is not None:
-            self._neighbours = Neighbours(self.block, self.reader, self.masker, suspects)
-        return self._neighbours.ranges
-
     def secrets(self, record: Record) -> Known:
         """What its event hides for a name or a neighbour, so that the same can be hidden in its lines as written."""
         known, found = self._known(record), set[str]()
@@ -97,7 +88,7 @@ class BlockEvents:
         return lines
 
     def _known(self, record: Record) -> Known:
-        return self._neighbours.known(record)
+        return self.neighbours.known(record)
 
 
 class _ExcerptEvents(BlockEvents):

@@ -14,31 +14,49 @@ Spans = list[tuple[int, int]]
 class Neighbours:
     """Only the lines near a hint are read, and a block has none as a rule. Offsets are into the block's data."""
 
-    def __init__(self, block: Block, reader: Reader, masker: Masker, suspects: Spans | None = None) -> None:
-        """`suspects` is as in `Masker.context_windows`."""
-        self._base = block.base
+    def __init__(self, block: Block, reader: Reader, masker: Masker) -> None:
+        self._block, self._reader, self._masker = block, reader, masker
         delimiter = reader.dialect.table.delimiter.encode() if reader.dialect.table else b""
-        runs, self._key_ranges = masker.context_windows(block.data, block.start, block.end, delimiter, suspects)
+        self._windows = masker.context_windows(block.data, block.start, block.end, delimiter)
         self._secrets: dict[int, set[str]] = defaultdict(set)  # by the offset of their line
-        spans = [*self._key_ranges]
-        for start, end in runs:
-            if start < block.end and end > block.start:
-                for lines, texts in messages_by_stream(reader, block.data, start, end):
-                    for index, secrets in masker.secrets_across(texts).items():
-                        self._secrets[lines[index].offset] |= secrets
-                        spans.append((lines[index].offset, lines[index].end))
-        self._offsets = sorted(self._secrets)
-        self.ranges = _merged(spans)
+        self._lines: Spans | None = None  # those lines, sorted, once the runs have been read
+
+    def ranges(self, suspects: Spans | None = None) -> Spans:
+        """They are sorted. A record that touches none is masked as it would be with no neighbours.
+
+        `suspects` is as in `Windows.runs`.
+        """
+        return _merged([*self._windows.key_ranges, *self._lines_with_secrets(suspects)])
 
     def known(self, record: Record) -> Known:
-        if not self.ranges:
+        start, end, key_ranges = (
+            record.offset - self._block.base,
+            record.end - self._block.base,
+            self._windows.key_ranges,
+        )
+        is_clear = self._lines is None and not self._windows.may_be_in_a_run(start, end)
+        lines = [] if is_clear else self._lines_with_secrets()
+        if not (lines or key_ranges):
             return NOTHING_KNOWN
-        start, end = record.offset - self._base, record.end - self._base
-        before = bisect_right(self._key_ranges, (end, 0))
-        near_key = before > 0 and self._key_ranges[before - 1][1] > start
+        before = bisect_right(key_ranges, (end, 0))
+        near_key = before > 0 and key_ranges[before - 1][1] > start
         offsets = [line.offset for line in record.lines]
-        offsets = offsets or self._offsets[bisect_left(self._offsets, start) : bisect_left(self._offsets, end)]
+        offsets = offsets or [
+            offset for offset, _ in lines[bisect_left(lines, (start, 0)) : bisect_left(lines, (end, 0))]
+        ]
         return Known(near_key, frozenset(secret for offset in offsets for secret in self._secrets.get(offset, ())))
+
+    def _lines_with_secrets(self, suspects: Spans | None = None) -> Spans:
+        if self._lines is None:
+            block, spans = self._block, []
+            runs = (run for run in self._windows.runs(suspects) if run[0] < block.end and run[1] > block.start)
+            for start, end in runs:
+                for lines, texts in messages_by_stream(self._reader, block.data, start, end):
+                    for index, secrets in self._masker.secrets_across(texts).items():
+                        self._secrets[lines[index].offset] |= secrets
+                        spans.append((lines[index].offset, lines[index].end))
+            self._lines = sorted(spans)
+        return self._lines
 
 
 def _merged(spans: Spans) -> Spans:

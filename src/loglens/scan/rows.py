@@ -12,6 +12,7 @@ T = TypeVar("T")
 Rows = Sequence[int]
 Picker = Callable[[Any], Sequence[Any]]
 
+_ROWS_WORTH_A_GAP = 5  # Stepping over one row costs as much as testing so many.
 _SHORTEST_MEAN_RUN = 16  # Shorter runs are taken sooner a cell at a time than as slices.
 
 
@@ -59,7 +60,7 @@ def without(rows: Rows, unwanted: Collection[int]) -> Rows:
     if not unwanted:
         return rows
     runs = rows.slices if isinstance(rows, _Runs) else [slice(rows.start, rows.stop)] if isinstance(rows, range) else []
-    if not runs or _SHORTEST_MEAN_RUN * (len(runs) + len(unwanted)) > len(rows):
+    if not runs or _ROWS_WORTH_A_GAP * len(unwanted) > len(rows):
         return list(filterfalse(unwanted.__contains__, rows))
     gaps, kept = sorted(unwanted), []
     for run in runs:
@@ -68,7 +69,8 @@ def without(rows: Rows, unwanted: Collection[int]) -> Rows:
             if start < gap:
                 kept.append(slice(start, gap))
             start = gap + 1
-    return _Runs(kept)
+    rows = _Runs(kept)
+    return rows if _SHORTEST_MEAN_RUN * len(kept) <= len(rows) else list(rows)
 
 
 def positions_among(rows: Rows, wanted: Iterable[int]) -> list[int]:

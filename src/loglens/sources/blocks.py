@@ -11,6 +11,8 @@ so each block has a range of offsets to itself.
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from io import BytesIO
+from itertools import islice
 
 from loglens import limits
 from loglens.formats.envelopes import JOURNAL
@@ -117,7 +119,8 @@ class _Window:
         if high - low >= limits.WIDE_NEIGHBOUR_BYTES:
             return True
         is_journal = JOURNAL in self._reader.dialect.envelopes
-        return not is_journal and self._data.count(b"\n", low, high) > limits.NEIGHBOUR_LINES + 1
+        # This finds the first line ends far sooner than `count` finds them all.
+        return not is_journal and any(islice(BytesIO(self._data[low:high]), limits.NEIGHBOUR_LINES + 2, None))
 
     def _edge(self, position: int) -> tuple[int, int]:
         """Where one block ends and the next begins. They differ by a line over the limit."""

@@ -209,6 +209,8 @@ class CutBlock:
 
     def _neighbour(self, row: int, step: int) -> int:
         """The nearest row of the same stream in this direction, or the row itself."""
+        if not self.layers:
+            return row + step if 0 <= row + step < len(self.lines) else row
         stream = self._stream_of(row)
         others = range(row + step, len(self.lines) if step > 0 else -1, step)[:_FURTHEST_NEIGHBOUR]
         return next((other for other in others if self._stream_of(other) == stream), row)
@@ -225,7 +227,7 @@ class CutBlock:
         return [*rows, *self._rows_with_context()]
 
     def _rows_with_context(self, suspects: Spans | None = None) -> Iterator[int]:
-        for start, end in self._events.context_ranges(suspects):
+        for start, end in self._events.neighbours.ranges(suspects):
             yield from range(
                 max(bisect_right(self.starts, start) - 1, 0), min(bisect_right(self.starts, end), len(self.lines))
             )
