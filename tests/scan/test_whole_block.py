@@ -231,6 +231,57 @@ def test_lines_that_nearly_fit_a_layout_are_read_alike(fill, separators, seed):
     fill("\n".join(lines).encode(), [KINDS, FirstAddress(False), Contains("9", False), *map(Field, names)])
 
 
+OWN_KEYS = ["route", "took", "who", "http", "error", "path", "status", "name", "message", "level", "fields", "http.a"]
+WRITERS = {
+    "flat": lambda head, own: {"time": head["time"], "level": head["level"], "msg": head["text"], **own},
+    "tracing": lambda head, own: {
+        "timestamp": head["time"], "level": head["level"], "fields": {"message": head["text"], **own}, "target": "kiln"
+    },
+    "serilog": lambda head, own: {
+        "Timestamp": head["time"], "Level": head["level"], "MessageTemplate": "door {who}", "Properties": own
+    },
+    "loguru": lambda head, own: {
+        "text": "t",
+        "record": {"extra": own, "level": {"name": head["level"]}, "message": head["text"], "time": {"timestamp": 2e9}},
+    },
+    "nested": lambda head, own: {"t": head["time"], "log": {"level": head["level"], **own}, "msg": head["text"], **own},
+}  # fmt: skip
+
+
+def statements_log(writer, seed, values):
+    dice, lines = random.Random(f"{writer} {seed}"), []
+    for n in range(400):
+        names = dice.sample([*OWN_KEYS[: 4 if len(values) < 5 else None], *(f"k{n}" for n in range(20))], n % 5)
+        head = {
+            "time": stamp(n),
+            "level": dice.choice(["info", "error"]),
+            "text": dice.choice(["door", "lid 192.0.2.9"]),
+        }
+        lines.append(json.dumps(WRITERS[writer](head, {name: dice.choice(values) for name in names})))
+    return "\n".join(lines).encode()
+
+
+STATEMENT_KEYS = [
+    KINDS, ROUTE, FirstAddress(False), Contains("9", False), Contains("ann", False), Matches(r"(?P<n>\d+)", False, "n"),
+    *(Field(f"fields.{name}") for name in OWN_KEYS), *map(Field, ["took", "log.took", "record.level", "time", "k1"]),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.costly
+def test_statements_with_fields_of_their_own_are_read_alike(fill, writer, seed):
+    values = ["ann", "", "/a/9", "192.0.2.1", 9, 503, 1.5, True, None, [], {}, [9, "192.0.2.2"], list(range(70))]
+    values += [{"a": "192.0.2.3", "b": 9}, {"type": "E", "message": "ann"}, {"type": "E", "cause": {"type": "F"}}]
+    fill(statements_log(writer, seed, values), STATEMENT_KEYS)
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.costly
+def test_statements_that_seldom_repeat_their_keys_are_not_parsed_one_by_one(fill, writer):
+    assert fill(statements_log(writer, 0, ["ann", 9, {"a": "192.0.2.3"}]), STATEMENT_KEYS[:9]) < 0.05
+
+
 TEXTS = [r'"a \"b\" c\n"', r'"\u001b[1mlit\u001b[0m\n"', r'"C:\\"', r'"a\\\"\n"', r'"\\\u001b[0m\n"', r'"a\nb\n"']
 RESTS = [
     '"stream":"stderr"', '"stream":"stdout","attrs":{"who":"192.0.2.1"}', '"stream":1,"log":"b"', '"who":"ann"',

@@ -1,9 +1,10 @@
 """A JSON record, and the event that it gives."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from loglens import limits
@@ -102,6 +103,23 @@ class Roles:
         self._places(path for log in self.access_logs for path in log.paths)
         if self.is_herald or self.exception_type:
             self._places(("context", "text"))  # An exception may stand in these too.
+
+    @property
+    def places(self) -> Iterator[Place]:
+        """Where a record that is no request may hold a part of its event."""
+        return chain(*self._by_role, (place for place, _ in self.level))
+
+    @cached_property
+    def signature(self) -> Hashable | None:
+        """Equal for two sets of keys that give the same roles. None if keys outside `places` may have one."""
+        if self.access_logs or (self.is_herald and "context" in self._keys):
+            return None
+        return *map(tuple, self._by_role), tuple(self.level), self.default_level, self.is_herald
+
+    @property
+    def _by_role(self) -> tuple[list[Place], ...]:
+        exception = self.stack, self.exception_type, self.exception_message
+        return self.time, self.status, self.message, self.template, self.logger, self.carriers, *exception
 
     def _by_right(self, paths: Iterable[str]) -> list[str]:
         """The paths of one role, with the logger's own before those that the caller's data may have."""
@@ -290,7 +308,7 @@ def fill(event: Event, record: Object, rendered: str, roles: Roles, renders: boo
     message = _take_text(record, roles.message) or rendered
     event.template = _take_text(record, roles.template)
     event.logger = _take_text(record, roles.logger)
-    event.fields = _lift_carriers(record, roles) if roles.carriers else record
+    event.fields = lift_carriers(record, roles) if roles.carriers else record
     if not message and event.status:
         message = _first_text(event.fields, roles.request) or request.get("path", "")
     if request:
@@ -318,9 +336,9 @@ def take_exception(record: Object, roles: Roles, renders: bool) -> dict[str, str
     message = _take_text(record, roles.exception_message) if stack or kind else ""
     if kind and not stack and "record" in record:  # loguru prints the trace only in its formatted text
         stack = _take_text(record, [("text", "")])
-    chain = record.get("exception")  # structlog's dict_tracebacks; the frames stay a field
-    if not (stack or kind) and isinstance(chain, list) and chain and isinstance(chain[0], dict):
-        kind, message = (as_text(chain[0].get(key, "")) for key in ("exc_type", "exc_value"))
+    raised = record.get("exception")  # structlog's dict_tracebacks; the frames stay a field
+    if not (stack or kind) and isinstance(raised, list) and raised and isinstance(raised[0], dict):
+        kind, message = (as_text(raised[0].get(key, "")) for key in ("exc_type", "exc_value"))
     return {key: text for key, text in (("type", kind), ("message", message), ("stack", stack)) if text}
 
 
@@ -356,7 +374,7 @@ def _properties(record: Object, roles: Roles) -> Object:
     return properties
 
 
-def _lift_carriers(record: Object, roles: Roles) -> Object:
+def lift_carriers(record: Object, roles: Roles) -> Object:
     for place in roles.carriers:
         if (carrier := _carried(record, place, roles)) is not None:
             remove(record, place)

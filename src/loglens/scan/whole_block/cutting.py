@@ -23,7 +23,8 @@ from loglens.scan.rows import Rows, positions_among, set_cells, without
 from loglens.scan.whole_block.delimited import DelimitedRows
 from loglens.scan.whole_block.envelopes import Layer, peel
 from loglens.scan.whole_block.json_records import Path, Records, read_records
-from loglens.scan.whole_block.json_tables import JsonTable, json_tables
+from loglens.scan.whole_block.json_sorting import json_tables
+from loglens.scan.whole_block.json_tables import JsonTable
 from loglens.scan.whole_block.split_text import SplitText
 from loglens.scan.whole_block.tables import ByRow, Table, Unsupported, at, positions_of, where
 from loglens.scan.whole_block.text_tables import BareTable, FormatTable, cut_by_format, levels_of

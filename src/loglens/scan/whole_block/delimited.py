@@ -15,7 +15,7 @@ from loglens.formats.text.pairs import typed
 from loglens.masking import Masker
 from loglens.scan.rows import Rows, split_by, without
 from loglens.scan.whole_block.json_records import Path, Records
-from loglens.scan.whole_block.json_tables import json_tables
+from loglens.scan.whole_block.json_sorting import json_tables
 from loglens.scan.whole_block.tables import Table, Unsupported, at, positions_of, where
 
 _NUMBER_LINE = re.compile(r"\n([-+.\d][-+.\deE]*+)(?=\n)")  # It finds all that `typed` might change.

@@ -15,12 +15,11 @@ from loglens.formats.envelopes import Envelope, JsonEnvelope, TextEnvelope
 from loglens.formats.json.jsontext import as_text, load_objects, unescape_all
 from loglens.formats.text.cleaning import clean
 from loglens.masking import Masker
-from loglens.masking.address_columns import hinted_rows
 from loglens.model import MISSING, follow
 from loglens.scan.batch import Column
 from loglens.scan.rows import Rows, pick, picker
 from loglens.scan.whole_block.json_records import FALSE_ESCAPE, PAST_ESCAPED_QUOTES
-from loglens.scan.whole_block.json_tables import leaf_texts, masked_values
+from loglens.scan.whole_block.json_values import leaf_texts, masked_values, may_be_hidden
 from loglens.scan.whole_block.split_text import SplitText
 from loglens.scan.whole_block.tables import Labelled, Search, Unsupported, at, cut, where
 from loglens.scan.whole_block.text_tables import group_texts, group_value, levels_of, masked_column
@@ -189,8 +188,8 @@ class _JsonLayer(Layer):
         return self._loggers and at(self._by_row(self._loggers), rows)
 
     def field(self, name: str, rows: Rows, masker: Masker) -> Column | None:
-        if hinted_rows([name]):
-            raise Unsupported  # The reader would have hidden such a key.
+        if may_be_hidden(name):
+            raise Unsupported
         if not any(map(name.startswith, self._keys)):
             return None
         records = self._rests.values

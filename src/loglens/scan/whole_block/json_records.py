@@ -17,8 +17,10 @@ import orjson
 
 from loglens.formats.json import structured
 from loglens.formats.json.jsontext import load_objects, unescape_all
-from loglens.formats.json.structured import JsonKeys
+from loglens.formats.json.structured import JsonKeys, Place
+from loglens.model import MISSING
 from loglens.scan.rows import Picker, Rows, picker, split_by, without
+from loglens.scan.whole_block.json_values import MOST_LEAVES
 from loglens.scan.whole_block.split_text import SplitText
 from loglens.scan.whole_block.tables import ByRow, Unsupported, at, by_row, cut, where
 
@@ -27,6 +29,7 @@ Outline = tuple[tuple[str, Any], ...]  # an object's keys, each with the pattern
 
 _SAMPLES = 16
 _LEAST_STRIDE = 8
+_ROWS_WORTH_A_PARSE = 3  # Passing over so many lines of other layouts costs what cutting one line saves.
 _LONGEST_SAMPLE = 4096
 _MOST_MEMBERS = 64
 _MOST_PATHS_READ = 1024
@@ -45,6 +48,7 @@ class Records:
     """The records of some rows. Each pass over them misses the processor's caches, so none is made twice."""
 
     is_one_layout = False
+    may_share_a_table = False  # Records with different keys may be in one table.
 
     def __init__(self, rows: Rows) -> None:
         self._positions = by_row(rows, range(len(rows)))  # A range here means that each row is its own position.
@@ -69,6 +73,11 @@ class Records:
             self._cells[id(rows), path] = rows, self._members(rows, path) if path else self._whole(rows)
         return self._cells[id(rows), path][1]
 
+    def peeked(self, rows: Rows, place: Place | None) -> Sequence[Any]:
+        """`structured.peek` for rows that are alike."""
+        path = place and structured.path_of(self.record(rows[0]), place)
+        return [MISSING] * len(rows) if path is None else self.values_at(rows, path)
+
     def _whole(self, rows: Rows) -> Sequence[Any]:
         raise NotImplementedError
 
@@ -84,9 +93,9 @@ class Records:
 
 
 class _ParsedRecords(Records):
-    def __init__(self, objects: Sequence[Any], rows: Rows) -> None:
+    def __init__(self, objects: Sequence[Any], rows: Rows, *, may_share_a_table: bool) -> None:
         super().__init__(rows)
-        self._objects = objects
+        self._objects, self.may_share_a_table = objects, may_share_a_table
 
     def _whole(self, rows: Rows) -> Sequence[Any]:
         return self._picked(self._objects, rows)
@@ -151,21 +160,31 @@ def read_records(lines: SplitText, keys: JsonKeys, paths_read: set[Path]) -> tup
         rest = sorted(escaped.union(rest))
     is_json = list(map(str.startswith, others := at(lines, rest), repeat(('{"', '{ "'))))
     rows = rest if all(is_json) else where(rest, is_json)
-    objects = load_objects(list(compress(others, is_json)))
-    parsed = where(rows, objects) if None in objects else rows
-    found.append((_ParsedRecords(objects, rows), parsed))
+    objects = load_objects(others := list(compress(others, is_json)))
+    parsed = rows if all(objects) else where(rows, objects)
+    # A record with too many values for a table must not take the records of other statements with it to the reader.
+    wide = set(where(rows, map(MOST_LEAVES.__le__, map(str.count, others, repeat(",")))))
+    found.append((_ParsedRecords(objects, rows, may_share_a_table=True), without(parsed, wide)))
+    if wide:
+        found.append((_ParsedRecords(objects, rows, may_share_a_table=False), sorted(wide.intersection(parsed))))
     return found, () if len(parsed) == len(rest) else without(rest, set(parsed))
 
 
 def _usual_layouts(lines: Sequence[str], keys: JsonKeys, *, has_escaped_quotes: bool) -> list[_Layout]:
-    """Those that come more than once in a sample, the commonest first."""
+    """Those that are worth a pass over the lines that the ones before them leave, the commonest first."""
     spread = lines[:: max(len(lines) // _SAMPLES, _LEAST_STRIDE)]
     sample = [line for line in spread if line.startswith('{"') and len(line) < _LONGEST_SAMPLE]
     votes: Counter[tuple[Outline, bool]] = Counter()
     for line, record in zip(sample, load_objects(sample), strict=True):
         if record and line.count('":') <= _MOST_MEMBERS:
             votes[_outline(record, structured.roles_of(record, keys).keys), bool(_SPACED.match(line))] += 1
-    return [_layout(*outline, has_escaped_quotes) for outline, count in votes.most_common() if count > 1]
+    layouts, left = [], len(spread)
+    for outline, count in votes.most_common():
+        if count < 2 or _ROWS_WORTH_A_PARSE * count < left:
+            break
+        layouts.append(_layout(*outline, has_escaped_quotes))
+        left -= count
+    return layouts
 
 
 def _outline(members: dict[str, Any], keys_with_roles: Collection[str]) -> Outline:

@@ -1,32 +1,28 @@
 """Tables of JSON records.
 
-The roles of keys are not restated here. Records are sorted by all that the reader looks at. Then the reader is given
-a probe, which is one record with each value replaced by its path, and its event shows where each part comes from.
+The roles of keys are not restated here. The reader is given a probe, which is one of a table's records with each
+value replaced by its path, and its event shows where each part comes from.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from itertools import zip_longest
-from operator import attrgetter
+from functools import cached_property
+from itertools import accumulate, repeat, zip_longest
 from typing import Any, NamedTuple
 
 from loglens.formats.json import structured
 from loglens.formats.json.causes import exception_holders
 from loglens.formats.json.structured import JsonKeys, Place, Roles
-from loglens.formats.time.times import TimestampParser
 from loglens.masking import Masker
-from loglens.masking.address_columns import hinted_rows
 from loglens.model import MISSING, Event, follow
 from loglens.scan.batch import Column
 from loglens.scan.rows import Rows, split_by
-from loglens.scan.search import leaves
 from loglens.scan.whole_block.json_records import Path, Records
-from loglens.scan.whole_block.tables import ByRow, Search, Table, Unsupported, at, by_row, has_none
+from loglens.scan.whole_block.json_values import leaf_texts, masked_values, may_be_hidden
+from loglens.scan.whole_block.tables import ByRow, Search, Table, Unsupported, at, by_row
 
-FEWEST_ROWS = 4  # Fewer are read sooner than they are probed.
-_DEEPEST_ROLE = 3
-_MOST_LEAVES = 64
-_KINDS = {str: "text", dict: "object", list: "array", type(None): "null"}
+DEEPEST_ROLE = 3
 
 
 class _Value(NamedTuple):
@@ -48,50 +44,9 @@ class _Usual(NamedTuple):
     read: Callable[[Any], Any]
 
 
-def masked_values(cells: Sequence[Any], masker: Masker) -> Column:
-    column = Column.of(cells)
-    values = list(column.values)
-    kinds = set(map(type, values))
-    if kinds == {str}:
-        return column._replace(values=masker.addresses.hide(values))
-    if kinds & {float, list, dict}:
-        _check_exact(values)
-    hidden = iter(masker.addresses.hide([value for value in values if type(value) is str]))
-    masked = (
-        next(hidden) if type(value) is str else masker.tree(value) if type(value) in (list, dict) else value
-        for value in values
-    )
-    return column._replace(values=list(masked))
-
-
-def leaf_texts(cells: Sequence[Any], search: Search) -> Iterator[Sequence[str]]:
-    """The texts that `search.leaves` finds in each cell, as columns."""
-    kinds = set(map(type, cells))
-    if kinds == {str}:
-        yield cells
-    elif kinds == {dict} and len(set(map(tuple, cells))) == 1:
-        for members in zip(*map(dict.values, cells), strict=True):
-            yield from leaf_texts(members, search)
-    elif search.numbers or kinds & {str, dict, list}:
-        column = Column.of(cells)
-        _check_exact(column.values)
-        texts = [list(leaves([value])) for value in column.values]
-        if max(map(len, texts)) > _MOST_LEAVES:
-            raise Unsupported
-        for nth_texts in zip_longest(*texts, fillvalue=""):
-            yield Column(nth_texts, column.codes).cells()
-
-
-def _check_exact(values: Sequence[Any]) -> None:
-    """The parser of whole blocks turns an integer of over 64 bits into a float, which the reader does not."""
-    for value in values:
-        if type(value) is float and abs(value) >= 2.0**63:
-            raise Unsupported
-        if type(value) in (list, dict):
-            _check_exact(value if type(value) is list else list(value.values()))
-
-
 class JsonTable(Table):
+    """Records that have the same keys."""
+
     is_written_as_text = False
     time_key: str | None = None  # the key of the records that gave their times
 
@@ -155,8 +110,8 @@ class JsonTable(Table):
         return at(self._statuses, rows) if self._statuses else None
 
     def field(self, name: str, rows: Rows, masker: Masker) -> Column | None:
-        if hinted_rows([name]):
-            raise Unsupported  # The reader would have hidden such a key.
+        if may_be_hidden(name):
+            raise Unsupported
         column = None
         for found, rest in _candidates(self._usual | self._probe.fields, name):
             cells = self._cells(found, rows)
@@ -193,11 +148,83 @@ class JsonTable(Table):
                 {}
             ] * len(rows)
         if isinstance(found, _Usual):
-            column = Column.of(_peeked(self._records, rows, found.place))
+            column = Column.of(self._records.peeked(rows, found.place))
             return Column(list(map(found.read, column.values)), column.codes).cells()
         if isinstance(found, _Value | _Text):
             return self._records.values_at(rows, found.path)
         return [found] * len(rows)
+
+
+class OpenTable(JsonTable):
+    """Records that differ in the keys which have no role, as where each statement logs fields of its own."""
+
+    def probe(self, roles: Roles, keys: JsonKeys, header: Sequence[Place], statuses: ByRow | None) -> None:
+        unlifted = copy(roles)
+        unlifted.carriers = []
+        super().probe(unlifted, keys, header, statuses)
+        if self._probe.exception or statuses:
+            raise Unsupported  # The other keys may then have a say in its exception or its message.
+        sample = self._records.record(self.rows[0])
+        self._roles, self._rendering = roles, self._rendering and (roles, keys)
+        self._taken = list(_taken(sample, self._probe.fields, [structured.path_of(sample, place) for place in header]))
+        self._known_fields: tuple[Rows, Sequence[dict[str, Any]]] = (), ()
+
+    def field(self, name: str, rows: Rows, masker: Masker) -> Column | None:
+        if may_be_hidden(name):
+            raise Unsupported
+        if self._keys.isdisjoint(accumulate(name.split("."), "{}.{}".format)):
+            return None
+        if "." in name:
+            return masked_values(list(map(follow, self._fields(rows), repeat(name))), masker)
+        is_as_written = not self._roles.carriers and all(path[0] != name for path in self._taken)
+        records = self._records.values_at(rows, ()) if is_as_written else self._fields(rows)
+        return masked_values(list(map(dict.get, records, repeat(name), repeat(MISSING))), masker)
+
+    def field_texts(self, rows: Rows, search: Search) -> Iterator[Sequence[str]]:
+        for nth_values in zip_longest(*map(dict.values, self._fields(rows)), fillvalue=""):
+            yield from leaf_texts(nth_values, search)
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        """At least the keys of all the rows' fields."""
+        records = self._fields(self.rows) if self._roles.carriers else self._records.values_at(self.rows, ())
+        return set().union(*records)
+
+    def _fields(self, rows: Rows) -> Sequence[dict[str, Any]]:
+        """This restates the end of `structured.fill`."""
+        if self._known_fields[0] is not rows:
+            fields, roles = _without(self._records.values_at(rows, ()), self._taken), self._roles
+            if roles.carriers:
+                is_nested = any(below for _, below in roles.carriers)
+                fields = list(
+                    map(structured.lift_carriers, map(_copy_of, fields) if is_nested else fields, repeat(roles))
+                )
+            self._known_fields = rows, fields
+        return self._known_fields[1]
+
+
+def _taken(record: dict[str, Any], left: dict[str, Any], header: list[Path | None], path: Path = ()) -> Iterator[Path]:
+    """The paths of the values that were given roles, given what is `left` of the record's probe."""
+    for key, value in record.items():
+        own = (*path, key)
+        if own not in header and value and isinstance(value, dict) and isinstance(rest := left.get(key, {}), dict):
+            yield from _taken(value, rest, header, own)
+        elif key not in left:
+            yield own
+
+
+def _without(records: Sequence[dict[str, Any]], paths: Sequence[Path]) -> list[dict[str, Any]]:
+    """Copies of the records. This restates `structured.remove` for columns."""
+    copies = list(map(dict.copy, records))
+    for key, below in split_by((path[0] for path in paths), (path[1:] for path in paths)).items():
+        if () in below:
+            deque(map(dict.pop, copies, repeat(key)), maxlen=0)  # This loop runs in C.
+            continue
+        for record, rest in zip(copies, _without([record[key] for record in copies], below), strict=True):
+            record[key] = rest
+            if not rest:
+                del record[key]
+    return copies
 
 
 def _candidates(tree: dict[str, Any], name: str) -> Iterator[tuple[Any, str | None]]:
@@ -215,7 +242,7 @@ def _candidates(tree: dict[str, Any], name: str) -> Iterator[tuple[Any, str | No
 
 def _probe_of(sample: dict[str, Any], roles: Roles, paths: dict[str, Path], *, is_one_layout: bool) -> dict[str, Any]:
     def stand_in(value: Any, path: Path) -> Any:
-        has_role = path[0] in roles.keys and len(path) <= _DEEPEST_ROLE
+        has_role = path[0] in roles.keys and len(path) <= DEEPEST_ROLE
         if isinstance(value, dict) and (has_role or is_one_layout):
             return {key: stand_in(member, (*path, key)) for key, member in value.items()}
         if not has_role:
@@ -233,107 +260,3 @@ def _probe_of(sample: dict[str, Any], roles: Roles, paths: dict[str, Path], *, i
 
 def _copy_of(probe: dict[str, Any]) -> dict[str, Any]:
     return {key: _copy_of(member) if isinstance(member, dict) else member for key, member in probe.items()}
-
-
-def _alike(records: Records, rows: Rows, path: Path) -> list[Rows]:
-    """Rows whose values at `path` give the same probe."""
-    values = records.values_at(rows, path)
-    kinds = set(map(type, values))
-    if len(kinds) > 1 and len(by_kind := split_by(map(_KINDS.get, map(type, values)), rows)) > 1:
-        return [alike for own in by_kind.values() for alike in _alike(records, own, path)]
-    if kinds == {str} and "" in values:
-        return list(split_by(map(bool, values), rows).values())
-    if kinds != {dict}:
-        return [rows]
-    groups: list[Rows] = []
-    for keys, own in split_by(map(tuple, values), rows).items():
-        is_read = len(path) < _DEEPEST_ROLE and len(own) >= FEWEST_ROWS
-        groups += _alike_in(records, own, [(*path, key) for key in keys] if is_read else [])
-    return groups
-
-
-def _alike_in(records: Records, rows: Rows, paths: Sequence[Path]) -> list[Rows]:
-    groups = [rows]
-    for path in () if records.is_one_layout else paths:
-        groups = [
-            alike for own in groups for alike in (_alike(records, own, path) if len(own) >= FEWEST_ROWS else [own])
-        ]
-    return groups
-
-
-def json_tables(
-    records: Records, rows: Rows, keys: JsonKeys, times: TimestampParser, *, needs_content: bool
-) -> Iterator[JsonTable]:
-    """Rows that end up in no table are left to the reader."""
-    for own in records.by_keys(rows):
-        if len(own) < FEWEST_ROWS:
-            continue
-        roles = structured.roles_of(records.record(own[0]), keys)
-        signs = (roles.place_of(sign) for log in roles.access_logs for sign in log.signs)
-        places = filter(None, [*roles.time, *_level_places(roles), *signs])
-        read = sorted(roles.keys if needs_content else {key for key, below in places if below})
-        for alike in _alike_in(records, own, [(key,) for key in read]):
-            for time_place, timed, own_times in (
-                _by_time(records, alike, roles, times) if len(alike) >= FEWEST_ROWS else ()
-            ):
-                for table, level_place, statuses in _by_level(records, timed, own_times, roles):
-                    try:
-                        if needs_content:
-                            table.probe(roles, keys, [place for place in (time_place, level_place) if place], statuses)
-                    except Unsupported:
-                        continue
-                    table.time_key = time_place and time_place[0]
-                    yield table
-
-
-def _peeked(records: Records, rows: Rows, place: Place | None) -> Sequence[Any]:
-    """`structured.peek` for rows that are alike."""
-    path = place and structured.path_of(records.record(rows[0]), place)
-    return [MISSING] * len(rows) if path is None else records.values_at(rows, path)
-
-
-def _by_time(
-    records: Records, rows: Rows, roles: Roles, parser: TimestampParser
-) -> Iterator[tuple[Place | None, Rows, Sequence[int | None]]]:
-    """The rows that have their time in each place, as `structured.stamp_of` finds it, with those times."""
-    for place in roles.time:
-        times = parser.read_all(_peeked(records, rows, place))
-        if not has_none(times):
-            yield place, rows, times
-            return
-        if timed := [row for row, time in zip(rows, times, strict=True) if time is not None]:
-            yield place, timed, [time for time in times if time is not None]
-            rows = [row for row, time in zip(rows, times, strict=True) if time is None]
-    yield None, rows, [None] * len(rows)
-
-
-def _level_places(roles: Roles) -> list[Place]:
-    """All that `structured.level_in` reads, in its order."""
-    statuses = filter(None, (roles.place_of(path) for log in roles.access_logs for path in (log.status, log.flags)))
-    return list(dict.fromkeys([*(place for place, _ in roles.level), *roles.status, *statuses]))
-
-
-def _by_level(
-    records: Records, rows: Rows, times: Sequence[int | None], roles: Roles
-) -> Iterator[tuple[JsonTable, Place | None, ByRow | None]]:
-    """A table for each place that gives a level, with that place, or with the statuses if they give it."""
-    codes: Sequence[int] = bytes(len(rows))
-    outcomes = [structured.level_in(records.record(rows[0]), roles)]
-    for nth, place in enumerate(places := _level_places(roles)):
-        own = Column.of(_peeked(records, rows, place))
-        own = (Column.of_texts(zip(codes, own.codes, strict=True)) if nth else own).packed()
-        codes, first_rows = own.codes, own.first_rows()
-        outcomes = [
-            structured.level_in(records.record(rows[first_rows[code]]), roles) for code in range(len(first_rows))
-        ]
-        if not roles.access_logs and all(outcome.place in places[: nth + 1] for outcome in outcomes):
-            break  # No later key has a say.
-    levels = Column(outcomes, codes).mask(attrgetter("level"))
-    sources = [(outcome.place, bool(outcome.status)) for outcome in outcomes]
-    stated = [outcome.status for outcome in outcomes]
-    statuses = by_row(rows, Column(stated, codes).cells()) if any(stated) else None
-    is_one = len(set(sources)) == 1
-    positions = {sources[0]: range(len(rows))} if is_one else split_by(Column(sources, codes).cells(), range(len(rows)))
-    for (place_of_level, has_status), own_positions in positions.items():
-        table = JsonTable(records, at(rows, own_positions), at(times, own_positions), bytes(at(levels, own_positions)))
-        yield table, place_of_level, statuses if has_status else None
