@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from loglens import __version__
+from loglens import __version__, limits
 from loglens.errors import Refusal
 
 if TYPE_CHECKING:
@@ -110,6 +110,7 @@ def _serve(arguments: list[str]) -> int:
 
         session.masker.mask("Compile the rules now, not in the first call: a@example.com 192.0.2.1")
         gc.freeze()
+        gc.set_threshold(limits.OBJECTS_BETWEEN_COLLECTIONS)
     with closing(session):
         serve(session)
     return 0

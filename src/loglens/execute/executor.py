@@ -115,13 +115,15 @@ class ScanExecutor:
         steps: deque[_Step] = deque()
         deferred: list[BlockRange] = []  # Steps left these unread. They come before whatever follows them.
         stride, may_lengthen = 1, self._is_search
+        batches: list[tuple[Source, Batch]] = []
         try:
             while True:
                 if not steps:
                     unread.extendleft(reversed(deferred))
                     deferred.clear()
                 is_parallel = is_large and not (lazily and (stride < 4 or (unread and unread[0].decoder_key)))
-                while unread and not deferred and self._may_start(unread[0], steps, is_parallel):
+                most_steps = (2 * CORES if may_lengthen or not batches else CORES) if is_parallel else 1
+                while unread and not deferred and len(steps) < most_steps and self._may_start(unread[0], steps):
                     if parts := self._take(unread, stride):
                         steps.append(_Step(parts, self._start(parts, is_parallel, has_many_files)))
                     stride = min(2 * stride, _BLOCKS_TO_SEARCH) if may_lengthen else 1
@@ -167,8 +169,8 @@ class ScanExecutor:
             return self.with_stream(moved, use) if moved else None
         return result
 
-    def _may_start(self, following: BlockRange, steps: deque[_Step], is_parallel: bool) -> bool:
-        if (self._has_begun and self.is_spent()) or len(steps) >= (2 * CORES if is_parallel else 1):
+    def _may_start(self, following: BlockRange, steps: deque[_Step]) -> bool:
+        if self._has_begun and self.is_spent():
             return False
         if self._keeps_its_decoder(following) and self._would_evict_a_decoder(following, steps):
             return False

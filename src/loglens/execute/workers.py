@@ -149,7 +149,7 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server decides what Ctrl-C ends.
     _keep_freed_memory()
     gc.freeze()
-    gc.set_threshold(50_000)  # A scan makes many short-lived containers, and hardly any cycles.
+    gc.set_threshold(limits.OBJECTS_BETWEEN_COLLECTIONS)
     try:
         while True:
             work = pickle.load(sys.stdin.buffer)

@@ -13,6 +13,7 @@ from operator import add, contains, itemgetter, not_
 from typing import Literal
 
 from loglens.masking.rules.addresses import WORDS_OF_CONTEXT
+from loglens.memo import Memo
 from loglens.regexes import BlockScanner
 
 Kind = Literal["ip", "email"]
@@ -53,7 +54,6 @@ _ANY_HINT = re.compile("|".join(hint.pattern for hint in HINTS), re.ASCII)
 _PORT = re.compile(r"(.{0,100}?\d\.\d{1,3}+:)\d{1,5}+(\W{0,8}+)", re.ASCII)
 _PLAIN_IPV4 = re.compile(r"\.".join([r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"] * 4), re.ASCII)
 _MOST_WORDS = 40_000
-_LONGEST_REMEMBERED = 100
 
 
 def hinted_rows(texts: Sequence[str], hints: Sequence[Hint] = HINTS) -> list[int]:
@@ -74,21 +74,6 @@ def _hinted(texts: Sequence[str], hints: Sequence[Hint]) -> tuple[list[int], lis
     return next(iter(found.values())) if len(found) == 1 else sorted(set[int]().union(*found.values())), list(found)
 
 
-class _ByWord(dict[str, str]):
-    """A function's result for each word, in bounded memory."""
-
-    def __init__(self, function: Callable[[str], str]) -> None:
-        self._function = function
-
-    def __missing__(self, word: str) -> str:
-        result = self._function(word)
-        if len(word) <= _LONGEST_REMEMBERED:
-            if len(self) >= _MOST_WORDS:
-                self.clear()
-            self[word] = result
-        return result
-
-
 class AddressColumns:
     def __init__(
         self,
@@ -101,8 +86,8 @@ class AddressColumns:
         """`mark_of_ipv4` is what `mask` makes of a plain IPv4 address alone, only quicker. None if that may vary."""
         self._mark_of_ipv4 = mark_of_ipv4
         self._mask, self._first_address, self._is_enabled = mask, first_address, is_enabled
-        self._masked = _ByWord(self._masked_word)
-        self._first = {kind: _ByWord(self._first_in_word(kind)) for kind in ("ip", "email")}
+        self._masked = Memo(self._masked_word, _MOST_WORDS)
+        self._first = {kind: Memo(self._first_in_word(kind), _MOST_WORDS) for kind in ("ip", "email")}
 
     def hide(self, texts: Sequence[str], hints: Sequence[Hint] = HINTS) -> Sequence[str]:
         """The texts with marks for their addresses. Those that hold none of `hints` are left as they are."""

@@ -11,7 +11,8 @@ from itertools import compress, count
 from typing import Any, NamedTuple
 
 from loglens.model import LEVELS, MISSING, Numeral
-from loglens.scan.rows import pick, picker
+from loglens.scan.columns import MessageKind
+from loglens.scan.rows import pick, picker, split_by
 
 Mask = bytes  # one byte a row: 1 if it is chosen, else 0
 
@@ -176,9 +177,10 @@ class Batch:
         """About how many bytes of memory it takes. A text that holds a mark takes two bytes a character."""
         size = _BYTES_A_BATCH + 17 * len(self) + _BYTES_A_VALUE * len(self.repeated)
         for values, codes, _ in self.columns.values():
-            # Marks are slow to pickle.
-            texts = [value for value in values if type(value) is str]
-            others = [value for value in values if type(value) is not str]
+            # Marks and kinds are slow to pickle.
+            by_type = split_by(map(type, values), values)
+            texts, kinds, others = by_type.pop(str, ()), by_type.pop(MessageKind, ()), list(by_type.values())
+            size += sum(kind.size for kind in kinds)
             size += 2 * (sum(map(len, texts)) + len(pickle.dumps(others))) + _BYTES_A_VALUE * len(values)
             size += memoryview(codes).nbytes  # type: ignore[arg-type]
         return size

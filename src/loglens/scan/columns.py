@@ -14,7 +14,7 @@ from loglens.model import MISSING, Event
 from loglens.scan.lines import Lines
 from loglens.scan.routes import route_of
 from loglens.scan.search import Literal, Regex, parts_of
-from loglens.scan.shapes import Shape, marked_tokens, outline, shape_of
+from loglens.scan.shapes import Shape, marked_outline, outline, shape_of
 
 # The fields that may hold a request's path or URL, surest first.
 PATH_FIELDS = (
@@ -26,6 +26,7 @@ PATH_FIELDS = (
 # An event has such a field only if it has one of these keys, which is far quicker to tell.
 _KEYS_TO_PATHS = {name: list(accumulate(name.split("."), "{}.{}".format)) for name in PATH_FIELDS}
 _LONGEST_EXCEPTION_MESSAGE = 300
+_BYTES_A_KIND = 200
 
 
 @dataclass(frozen=True)
@@ -98,21 +99,31 @@ class Matches:
 
 @dataclass(frozen=True, slots=True)
 class MessageKind:
-    """What the events of one shape and level share. `marked` is that of the first of them in their block."""
+    """What the events of one shape and level share. `marked` is the `marked_outline` of the first in their block."""
 
     shape: Shape
     level: int
     exception_outline: str = ""
-    marked: tuple[str, ...] = field(default=(), compare=False)
+    marked: str = field(default="", compare=False)
 
     @classmethod
     def of(cls, event: Event) -> "MessageKind":
         said = event.exception.get("message", "").partition("\n")[0][:_LONGEST_EXCEPTION_MESSAGE]
-        return cls(shape_of(event), event.level, said and outline(said), marked_tokens(event))
+        return cls(shape_of(event), event.level, said and outline(said), marked_outline(event.message, event.template))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle's own way with a dataclass is several times slower."""
-        return MessageKind, (self.shape, self.level, self.exception_outline, self.marked)
+        """Pickle's own ways with a dataclass and a named tuple are several times slower."""
+        return _message_kind, (tuple(self.shape), self.level, self.exception_outline, self.marked)
+
+    @property
+    def size(self) -> int:
+        """With all that it holds, roughly. Most tokens are shared with other kinds."""
+        texts = (*self.shape.tokens, *self.shape[2:], self.exception_outline, self.marked)
+        return _BYTES_A_KIND + 8 * len(texts) + 2 * len("".join(texts))
+
+
+def _message_kind(shape: tuple[Any, ...], level: int, exception_outline: str, marked: str) -> MessageKind:
+    return MessageKind(tuple.__new__(Shape, shape), level, exception_outline, marked)
 
 
 @dataclass(frozen=True)

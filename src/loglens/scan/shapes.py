@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from loglens.formats.json.structured import HOLE
 from loglens.masking import marks
+from loglens.memo import Memo
 from loglens.model import Event
 
 VALUE = "0"  # stands for a token that varies. No other token holds a digit, so it cannot be confused with one.
@@ -18,7 +19,7 @@ _ENCODED_MARK = re.compile(rb"\xed[\xa0-\xaf][\x80-\xff]++")  # in UTF-8, with t
 _FROM_VALUE_ON = re.compile(rf"0[^{BREAKS}]++".encode())
 _WORD = re.compile(rf"[^{BREAKS}]++")
 _TOKEN = re.compile(rf"[^{BREAKS}]++|.")
-_HAS_VALUE = re.compile("[0-9@]")
+_WORD_WITH_A_VALUE = re.compile(rf"(?<![^{BREAKS}])[^{BREAKS}0-9@{marks.HEADS}]*+[^{BREAKS}]++")
 _HEAD = re.compile(f"[{marks.HEADS}]")
 
 _V = f"[0{marks.HEADS}]"
@@ -30,18 +31,23 @@ _RELATIVE_PATH = re.compile(
 )
 _URL_END = r"""(?:[^ "'`<>()\[\]{},;:]++|[,;:](?=[^ ]))*+"""
 _URL = re.compile(rf"{_START}[a-z][a-z+]{{1,12}}+://{_URL_END}")
-_QUERY = re.compile(rf"(?<={_V})\?(?=[^ ]){_URL_END}")
+_QUERY = re.compile(rf"\?(?<={_V}\?)(?=[^ ]){_URL_END}")
 _HEX_GROUP = f"(?:{_V}|[a-fA-F]{{1,4}}+)"
 _HEX_GROUPS = re.compile(rf"{_START}{_HEX_GROUP}(?::{{1,2}}+{_HEX_GROUP}{_END}){{2,}}+")  # a MAC or IPv6 address
+_HEX_GROUP_BETWEEN_COLONS = re.compile(f":{_HEX_GROUP}:")
+_EMPTY_BRACKETS = re.compile(r"""[(\[{"'][)\]}"']""")
 _EMPTY_VALUE = re.compile(r"""(?<=[ =][(\[{"'])(?=[)\]}"'](?!\w))""")
+_HEX_LETTERS, _TO_HEX_LETTER = b"a" * 8, bytes.maketrans(b"bcdefABCDEF", b"a" * 11)
 _HEX_WORD = re.compile(rf"{_START}(?:[a-f]{{8,}}+|[A-F]{{8,}}+){_END}")
 _DAY_OR_MONTH = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_ANY_DAY_OR_MONTH = re.compile(_DAY_OR_MONTH)
 _DATE_WORDS = re.compile(rf"{_START}(?:{_DAY_OR_MONTH},? ){{1,2}}(?={_V})")
-_UNIT = re.compile(rf"(?<={_V}) (?:[kKMGT]i?B|B|bytes?|[mnuµ]?s|secs?|min)(?:/s|/sec)?{_END}")
+_UNIT = re.compile(rf" (?<={_V} )(?:[kKMGT]i?B|B|bytes?|[mnuµ]?s|secs?|min)(?:/s|/sec)?{_END}")
 _RUN = re.compile(rf"{_V}(?>(?:[ ,:/]{{1,3}}+{_V})+)")
 _RUN_IN_SEGMENT = re.compile(rf"{_V}(?>(?:[,:]{{1,3}}+{_V})+)")
 _SPACES = re.compile(r"[ \t]{2,}+|\t")
-_shared = lru_cache(maxsize=4096)(str)  # one copy of a common word. Not sys.intern: Python 3.12 never frees those.
+_MOST_WORDS = 8192
+_shared = Memo(str, _MOST_WORDS)  # one copy of a common word. Not sys.intern: Python 3.12 never frees those.
 
 
 class Shape(NamedTuple):
@@ -120,19 +126,19 @@ def _shape(outline: str, exception_type: str, top_frame: str, cause_type: str, s
     return Shape(tokens, False, marks.bare(exception_type), marks.bare(top_frame), status, marks.bare(cause_type))
 
 
-def marked_tokens(event: Event) -> tuple[str, ...]:
-    """The tokens of the event's shape with a mark wherever one stood, or none if it has no mark."""
-    line = event.template or event.message.partition("\n")[0]
+def marked_outline(message: str, template: str = "") -> str:
+    """An event's outline with a mark wherever one stood, or nothing if it has no mark."""
+    line = template or message.partition("\n")[0]
     if line.isascii() or not _HEAD.search(line):
-        return ()
-    if event.template and HOLE.search(line):
-        return (re.sub(f"[{marks.TAGS}]", "", line[:_LONGEST_TEXT]),)
+        return ""
+    if template and HOLE.search(line):
+        return re.sub(f"[{marks.TAGS}]", "", line[:_LONGEST_TEXT])
+    return _WORD_WITH_A_VALUE.sub(_one_value, line.partition("\n")[0])[:_LONGEST_TEXT]
 
-    def outlined(word: re.Match[str]) -> str:
-        head = _HEAD.search(word[0])
-        return head[0] if head else VALUE if _HAS_VALUE.search(word[0]) else word[0]
 
-    return _tokens(_WORD.sub(outlined, line.partition("\n")[0])[:_LONGEST_TEXT], bool(event.status))
+def marked_tokens(shape: Shape, marked: str) -> tuple[str, ...]:
+    """The tokens of a `marked_outline` of this shape."""
+    return (marked,) if marked and shape.is_given else _tokens(marked, bool(shape.status))
 
 
 def is_word(token: str) -> bool:
@@ -141,22 +147,34 @@ def is_word(token: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _tokens(text: str, is_request: bool) -> tuple[str, ...]:
-    text = _HEX_WORD.sub(VALUE, _SPACES.sub(" ", text).strip())
+    """A pattern that begins by looking behind is slow, so each waits for something that it needs."""
+    text = (_SPACES.sub(" ", text) if "  " in text or "\t" in text else text).strip()
+    if _HEX_LETTERS in text.encode(errors="replace").translate(_TO_HEX_LETTER):
+        text = _HEX_WORD.sub(VALUE, text)
     if is_request:  # its path is what tells it from others, and its query is all values
         text = _RUN_IN_SEGMENT.sub(_one_value, re.sub(r"\?\S*+", "?0", text.partition(" HTTP/")[0]))
     else:
-        # A pattern that begins by looking behind is slow, so each waits for a character that it needs.
-        if any(opener in text for opener in "([{\"'"):
+        if _EMPTY_BRACKETS.search(text):
             text = _EMPTY_VALUE.sub(VALUE, text)
         if "://" in text:
             text = _URL.sub(VALUE, text)
         if "/" in text or "\\" in text:
-            text = _QUERY.sub("", _PATH.sub(_one_value, _RELATIVE_PATH.sub(_one_value, text)))
-        if text.count(":") > 1:
+            parts = text.split(separator := '"' if '"' in text else " ")
+            text = _QUERY.sub("", separator.join(map(_without_paths.__getitem__, parts)))
+        if text.count(":") > 1 and _HEX_GROUP_BETWEEN_COLONS.search(text):
             text = _HEX_GROUPS.sub(_one_value, text)
         if VALUE in text or not text.isascii():
-            text = _RUN.sub(_one_value, _UNIT.sub("", _DATE_WORDS.sub("", text)))
-    return tuple(map(_shared, _TOKEN.findall(text)[:_MOST_TOKENS]))
+            text = _DATE_WORDS.sub("", text) if _ANY_DAY_OR_MONTH.search(text) else text
+            text = _RUN.sub(_one_value, _UNIT.sub("", text))
+    return tuple(map(_shared.__getitem__, _TOKEN.findall(text)[:_MOST_TOKENS]))
+
+
+def _paths_as_values(text: str) -> str:
+    has_slash = "/" in text or "\\" in text
+    return _PATH.sub(_one_value, _RELATIVE_PATH.sub(_one_value, text)) if has_slash else text
+
+
+_without_paths = Memo(_paths_as_values, _MOST_WORDS)  # No path holds a space or a quote, and most parts recur.
 
 
 def _one_value(run: re.Match[str]) -> str:

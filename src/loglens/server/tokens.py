@@ -26,15 +26,17 @@ class _SharingPickler(pickle.Pickler):
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(file)
         self.shared: list[object] = []
-        self._numbers: dict[int, int] = {}
 
-    def persistent_id(self, value: Any) -> int | None:
+    def reducer_override(self, value: Any) -> Any:
+        """Unlike `persistent_id`, this is not asked about plain values, nor twice about one object."""
         if type(value) is not Source and type(value) is not FileProfile:
-            return None
-        if id(value) not in self._numbers:
-            self._numbers[id(value)] = len(self.shared)
-            self.shared.append(value)
-        return self._numbers[id(value)]
+            return NotImplemented
+        self.shared.append(value)
+        return _shared_object, (len(self.shared) - 1,)
+
+
+def _shared_object(number: int) -> object:
+    raise AssertionError("only a name, for which _SharingUnpickler gives its own function")
 
 
 class _SharingUnpickler(pickle.Unpickler):
@@ -42,8 +44,9 @@ class _SharingUnpickler(pickle.Unpickler):
         super().__init__(file)
         self._shared = shared
 
-    def persistent_load(self, number: int) -> object:
-        return self._shared[number]
+    def find_class(self, module: str, name: str) -> Any:
+        is_shared = (module, name) == (__name__, _shared_object.__name__)
+        return self._shared.__getitem__ if is_shared else super().find_class(module, name)
 
 
 class _Frozen:

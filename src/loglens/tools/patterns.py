@@ -6,6 +6,7 @@ from typing import Any
 from loglens.analysis.mining import Pattern
 from loglens.analysis.pattern_counts import Occurrences, PatternCounts
 from loglens.model import LEVELS
+from loglens.scan.shapes import marked_tokens
 from loglens.tools.resumable import occurrences, time_range
 from loglens.tools.tool import Call
 
@@ -31,7 +32,8 @@ class PatternRows:
     def body(self, found: Found) -> dict[str, Any]:
         call, seen, template = self._call, found.seen, found.pattern.template
         rule = found.pattern.rule(self._counted.shapes)
-        marked = {shape: self._counted.shapes[shape].example.kind.marked for shape in found.pattern.members}
+        kinds = (self._counted.shapes[shape].example.kind for shape in found.pattern.members)
+        marked = {kind.shape: marked_tokens(kind.shape, kind.marked) for kind in kinds}
         exception = {
             "exception_type": template.exception_type,
             "exception_message": seen.exception_messages and seen.exception_messages.template(),

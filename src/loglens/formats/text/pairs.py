@@ -6,7 +6,7 @@ They are taken from masked text, so they need no masking of their own.
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import compress, count, islice, repeat
+from itertools import chain, compress, count, islice, repeat
 from operator import contains
 from typing import Any
 
@@ -43,8 +43,11 @@ def written_pairs(name: str, lines: Sequence[str]) -> list[str | None]:
         for row in compress(count(), found):
             if _may_swallow_a_pair(lines[row][: matches[row].start()]):  # type: ignore[union-attr]
                 found[row] = None
-    for row in compress(count(), map(contains, lines, repeat("{"))) if "{" in text else ():
-        found[row] = None
+    if "{" in text:
+        signs = [name.partition(".")[0], *["\\"] * ("\\" in text)]  # A key may be written with escapes.
+        for row in chain.from_iterable(compress(count(), map(contains, lines, repeat(sign))) for sign in signs):
+            if "{" in lines[row]:
+                found[row] = None
     return found
 
 
@@ -104,7 +107,8 @@ def _trailing_object(line: str) -> tuple[str, dict[str, Any]]:
     body = line.rstrip().removesuffix(" []")  # Monolog's empty "extra"
     if body.endswith("}"):
         for start in islice(_OBJECT_START.finditer(body), 3):
-            text = _STRING_OR_MARK.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], body[start.start() :])
+            if not (text := body[start.start() :]).isascii():
+                text = _STRING_OR_MARK.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], text)
             if (fields := load_object(text)) is not None:
                 return body[: start.start()], fields
     return line, {}

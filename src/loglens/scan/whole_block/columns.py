@@ -25,7 +25,7 @@ from loglens.scan.columns import (
 from loglens.scan.routes import routes_of
 from loglens.scan.rows import Rows, pick, without
 from loglens.scan.search import Literal, Regex, TooCostly
-from loglens.scan.shapes import marked_tokens, outlines, shape_from_outline
+from loglens.scan.shapes import marked_outline, outlines, shape_from_outline
 from loglens.scan.whole_block.events import TableEvents
 from loglens.scan.whole_block.tables import Search, Unsupported, at, where
 
@@ -90,12 +90,11 @@ def _kinds(events: TableEvents) -> Column:
         return Event(None, levels[position], message=message, exception=exception, template=template, status=status)
 
     for (code, position), hidden in zip(firsts.items(), hide(pick(texts, list(firsts.values()))), strict=True):
-        event = event_at(position, hidden, {})
         if templates:
-            kinds[code] = MessageKind.of(event)
+            kinds[code] = MessageKind.of(event_at(position, hidden, {}))
         else:
-            shape = shape_from_outline(keys[0][position], status=event.status)
-            kinds[code] = MessageKind(shape, event.level, "", marked_tokens(event))
+            shape = shape_from_outline(keys[0][position], status=statuses[position] if statuses else "")
+            kinds[code] = MessageKind(shape, levels[position], "", marked_outline(hidden))
     several = {position: MessageKind.of(event_at(position, *parts)) for position, parts in events.several_lines.items()}
     return column._replace(values=kinds).replacing(several)
 

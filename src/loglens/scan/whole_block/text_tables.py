@@ -18,9 +18,9 @@ from loglens.masking.address_columns import EMAIL_HINT, HINTS, IPV6_HINT, hinted
 from loglens.model import MISSING, follow
 from loglens.quantities import duration_ms
 from loglens.scan.batch import Column
-from loglens.scan.rows import Rows
+from loglens.scan.rows import Rows, pick, without
 from loglens.scan.search import leaves
-from loglens.scan.whole_block.tables import ByRow, Search, Table, at, cut, where
+from loglens.scan.whole_block.tables import ByRow, Search, Table, at, cut, positions_of, where
 
 _ADDRESS_CHARACTERS = re.compile(r"(?:[\w.:@%+-]|[^\x00-\x7f]){2}", re.ASCII)
 
@@ -103,11 +103,10 @@ class BareTable(Table):
         values = [pairs.fields_in(pair)[name] if pair else MISSING for pair in column.values]
         codes = list(column.codes)
         if None in column.values:
-            doubtful = [position for position, pair in enumerate(written) if pair is None]
-            exact = masker.addresses.hide(self._exact_pair_sources([rows[position] for position in doubtful]))
-            for position, source in zip(doubtful, exact, strict=True):
+            doubtful = positions_of(written, None)
+            for position, fields in zip(doubtful, self._all_pairs(pick(rows, doubtful), masker), strict=True):
                 codes[position] = len(values)
-                values.append(follow(pairs.fields_in(source), name))
+                values.append(follow(fields, name))
         return Column(values, codes)
 
     def field_texts(self, rows: Rows, search: Search) -> Iterator[Sequence[str]]:
@@ -118,15 +117,23 @@ class BareTable(Table):
         for sign in signs:
             tests = list(map(or_, tests, map(contains, sources, repeat(sign))))
         doubtful = where(rows, tests)
-        texts = {
-            row: list(leaves(self._pair_fields(row, source)))
-            for row, source in zip(
-                doubtful, search.masker.addresses.hide(self._exact_pair_sources(doubtful)), strict=True
-            )
-        }
+        found = zip(doubtful, self._all_pairs(doubtful, search.masker), strict=True)
+        texts = {row: list(leaves(self._own_pairs(row, fields))) for row, fields in found}
         for nth in range(max(map(len, texts.values()), default=0)):
             nth_texts = {row: own[nth] for row, own in texts.items() if nth < len(own)}
             yield list(map(nth_texts.get, rows, repeat("")))
+
+    def _all_pairs(self, rows: Rows, masker: Masker) -> list[dict[str, Any]]:
+        """The masked fields in each row's text. They are kept, since several columns may need them."""
+        new = without(rows, self._parsed)
+        self._parsed.update(
+            zip(new, map(pairs.fields_in, masker.addresses.hide(self._exact_pair_sources(new))), strict=True)
+        )
+        return list(map(self._parsed.__getitem__, rows))
+
+    @cached_property
+    def _parsed(self) -> dict[int, dict[str, Any]]:
+        return {}
 
     @cached_property
     def _mentions(self) -> Callable[[str], bool]:
@@ -146,8 +153,8 @@ class BareTable(Table):
     def _written_pairs(self, name: str, sources: Sequence[str]) -> Sequence[str | None]:
         return pairs.written_pairs(name, sources)
 
-    def _pair_fields(self, row: int, source: str, /) -> dict[str, Any]:
-        return pairs.fields_in(source)
+    def _own_pairs(self, row: int, fields: dict[str, Any], /) -> dict[str, Any]:
+        return fields
 
 
 class FormatTable(BareTable):
@@ -274,8 +281,8 @@ class FormatTable(BareTable):
             return [None if f"{name}=" in source or "{" in source else "" for source in sources]
         return super()._written_pairs(name, sources)
 
-    def _pair_fields(self, row: int, source: str, /) -> dict[str, Any]:
-        return {name: value for name, value in pairs.fields_in(source).items() if not self._has_group(row, name)}
+    def _own_pairs(self, row: int, fields: dict[str, Any], /) -> dict[str, Any]:
+        return {name: value for name, value in fields.items() if not self._has_group(row, name)}
 
     def _has_group(self, row: int, name: str) -> bool:
         return name in self._fields and group_value(self._texts(self._fields[name], [row])[0]) is not MISSING
