@@ -114,15 +114,14 @@ class ScanExecutor:
         is_large, has_many_files = can_share and size >= BYTES_WORTH_WORKERS, len(unread) > FEW_FILES
         steps: deque[_Step] = deque()
         deferred: list[BlockRange] = []  # Steps left these unread. They come before whatever follows them.
-        stride, may_lengthen = 1, self._is_search
-        batches: list[tuple[Source, Batch]] = []
+        stride, may_lengthen, is_first = 1, self._is_search, not self._is_search
         try:
             while True:
                 if not steps:
                     unread.extendleft(reversed(deferred))
                     deferred.clear()
                 is_parallel = is_large and not (lazily and (stride < 4 or (unread and unread[0].decoder_key)))
-                most_steps = (2 * CORES if may_lengthen or not batches else CORES) if is_parallel else 1
+                most_steps = (2 * CORES if may_lengthen else CORES) if is_parallel else 1
                 while unread and not deferred and len(steps) < most_steps and self._may_start(unread[0], steps):
                     if parts := self._take(unread, stride):
                         steps.append(_Step(parts, self._start(parts, is_parallel, has_many_files)))
@@ -131,7 +130,9 @@ class ScanExecutor:
                     return
                 outcomes = self._wait(steps[0].outcomes)
                 batches = self._finish(steps.popleft(), outcomes, unread, deferred)
-                may_lengthen = not any(batch.is_whole and batch.size > _LARGE_BATCH for _, batch in batches)
+                # A file's last block is read first, and may be too short to show how large the others' batches are.
+                may_lengthen = not (is_first or any(one.is_whole and one.size > _LARGE_BATCH for _, one in batches))
+                is_first = False
                 self._budget.check_cancelled()
                 self._budget.report(*self._findings.progress())
                 yield batches
