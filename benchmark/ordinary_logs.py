@@ -7,7 +7,7 @@ import json
 import random
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
-from itertools import count
+from itertools import accumulate, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +35,10 @@ _APPLICATION = (
     ("INFO", "router", "van {n} left the dock for {name}"),
     ("WARN", "sorter", "belt {n} is behind (queue of {n} items, task-{n})"),
 )
+_NOUNS = "parcel depot route driver van scan load dock shift label weight zone batch belt gate".split()  # noqa: SIM905
+_VALUES = ("{n}", "{n}", "{id}", "{id}", "{ip}", "{name}", "ready")
+_STATEMENT_WEIGHTS = list(accumulate(1 / rank for rank in range(2, 202)))
+_compact = json.JSONEncoder(separators=(",", ":")).encode
 _FRAMES = "".join(f"\n\tat depot.labels.Stage{depth}.apply(Stage{depth}.java:{depth * 13 + 5})" for depth in range(14))
 
 
@@ -109,8 +113,34 @@ def _cri(dice: random.Random, at: datetime) -> str:
 
 
 def _docker(dice: random.Random, at: datetime) -> str:
-    lines = _java(dice, at).split("\n")
-    return "\n".join(json.dumps({"log": f"{line}\n", "stream": "stdout", "time": f"{at:%FT%T.%f}Z"}) for line in lines)
+    records = (
+        {"log": f"{line}\n", "stream": "stdout", "time": f"{at:%FT%T.%f}Z"} for line in _java(dice, at).split("\n")
+    )
+    return "\n".join(map(_compact, records))
+
+
+def _statement(dice: random.Random) -> tuple[str, str, dict[str, Any]]:
+    """The level, message and fields of one of 200 statements. Each has keys of its own, and a few are common."""
+    own = random.Random(dice.choices(range(200), cum_weights=_STATEMENT_WEIGHTS)[0])
+    fields = {f"{noun}_{own.choice('abc')}": _filled(dice, own.choice(_VALUES)) for noun in own.sample(_NOUNS, 3)}
+    fields |= {"took": _took(dice), "path": _filled(dice, dice.choice(_PATHS))} if own.random() < 0.3 else {}
+    return own.choices(("info", "debug", "error"), (12, 7, 1))[0], " ".join(own.sample(_NOUNS, 4)), fields
+
+
+def _zap(dice: random.Random, at: datetime) -> str:
+    level, message, fields = _statement(dice)
+    return _compact({"level": level, "ts": at.timestamp(), "caller": "depot/main.go:7", "msg": message, **fields})
+
+
+def _zap_console(dice: random.Random, at: datetime) -> str:
+    level, message, fields = _statement(dice)
+    return f"{at:%FT%T.%f}Z\t{level.upper()}\tdepot/main.go:7\t{message}\t{json.dumps(fields)}"
+
+
+def _serilog(dice: random.Random, at: datetime) -> str:
+    level, message, fields = _statement(dice)
+    template = " ".join([message, *(f"{{{name}}}" for name in fields)])
+    return _compact({"@t": f"{at:%FT%T.%f}Z", "@mt": template, **({} if level == "info" else {"@l": level}), **fields})
 
 
 def _kubectl(dice: random.Random, at: datetime) -> str:
@@ -131,6 +161,9 @@ LOGS = {
     "depot.logfmt": Log("logfmt", _logfmt, "parcel"),
     "access.log": Log("Access log", _access, "mozilla"),
     "depot.jsonl": Log("Nested JSON of several shapes", _json, "parcel"),
+    "zap.jsonl": Log("JSON of 200 shapes", _zap, "parcel"),
+    "zap.log": Log("The same, as text that ends in JSON", _zap_console, "parcel"),
+    "serilog.clef": Log("The same, as templates", _serilog, "parcel"),
     "export.csv": Log("CSV export", _csv, "parcel", "time,level,logger,message,took\n"),
     "0.log": Log("JSON in CRI", _cri, "parcel"),
     "container-json.log": Log("Java in Docker's JSON", _docker, "parcel"),

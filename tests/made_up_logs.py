@@ -17,6 +17,7 @@ STYLES = [
     "cri", "docker", "json in cri", "json in syslog", "text in journal", "bare in journal", "bare in ci",
     "json in timestamps in kubectl", "csv", "tsv", "postgresql",
 ]  # fmt: skip
+_SEPARATORS = [(",", ":"), (", ", ": ")]
 _HEADERS = {"csv": ["time,level,message,route,took,logger"], "tsv": ["date\ttime\tmessage\troute\ttook\ttoken"]}
 _STACK = "shop.FiringException: cracked\n\tat shop.Kiln.fire(Kiln.java:7)\n\tat shop.Main.run(Main.java:3)"
 
@@ -208,7 +209,9 @@ def _line(dice, style, when, level, message):
     for inner in line.split("\n"):
         cut = dice.randrange(len(inner)) if inner and dice.is_odd(0.2) else 0
         for part, is_last in ((inner[:cut], False), (inner[cut:], True))[not cut :]:
-            docker = json.dumps({"log": part + "\n" * is_last, "stream": "stdout", "time": time}, separators=",:")
+            docker = json.dumps(
+                {"log": part + "\n" * is_last, "stream": "stdout", "time": time}, separators=dice.choice(_SEPARATORS)
+            )
             wrapped.append(f"{time} stdout {'F' if is_last else 'P'} {part}" if style == "cri" else docker)
     return "\n".join(wrapped)
 

@@ -343,9 +343,11 @@ def test_candidates_give_the_same_rows_both_ways(root, dispatch, seed):
     assert cut == plain and len(cut) > 100
 
 
-def test_an_address_alone_is_hidden_as_the_masker_hides_it():
+def test_an_address_in_a_word_of_its_own_is_hidden_as_the_masker_hides_it():
     masker, parts = masker_for(POLICY), ("0", "1", "07", "10", "127", "199", "249", "255", "256")
     words = [".".join(four) for four in itertools.product(parts, ("0", "255"), ("0", "168"), parts)]
+    around = 'peer={} "{}", /{}:80 [{}]: version={} Chrome/{} Kiln/{} v{} a=={} {}-rc ({}) {}:: {}:0:'
+    words += [text.format(word) for text in around.split() for word in (*words[::7], "192.168.0.1")]
     hidden = list(map(masker.mask, words))
     assert masker.addresses.hide(words) == hidden
     assert masker.addresses.first(words, "ip") == [masker.first_address(text, "ip") or "" for text in hidden]

@@ -31,7 +31,9 @@ JSON_START = r'[ \t]{0,16}+\{ ?"'
 _JSON_START = re.compile(JSON_START)
 # A line in none of its file's formats is tried against the catalog only if it has a time or declares a level.
 _MAY_BE_A_HEADER = re.compile(
-    r"[A-Z]{4,8}+:[\w.]{1,200}+:|(?:dbug|info|warn|fail|crit|nginx): |\S[^\n]{0,160}?(?:\d:\d\d:\d\d|level=)", re.ASCII
+    r"[A-Z]{4,8}+:[\w.]{1,200}+:|(?:dbug|info|warn|fail|crit|nginx): "
+    r"|\S(?:.{1,161}:(?<=\d:)\d\d:\d\d|.{0,160}level=)",  # `re` steps back to a fixed character fastest.
+    re.ASCII,
 )
 # A logger that prints a traceback below a harmless level has caught it, and as a rule says so.
 _ANNOUNCES_TRACE = re.compile(r"exception|error|fail|traceback|retry|ignor|could not|unable|:$", re.IGNORECASE)

@@ -54,7 +54,8 @@ _CRASHES = (
 # No other line begins a trace, continues one, or lets the next line continue it. Blank lines and JSON match too.
 MAY_BE_IN_A_TRACE = re.compile(
     rf"[\s{{#]|$|{'|'.join(map(re.escape, (*_PYTHON_STARTS, *_LINKS, *_CRASHES)))}|goroutine |thread '|Next "
-    rf"|(?=[\w$`+<>.:\\]{{0,300}}?(?:[a-z.:\\][A-Z]|{'|'.join(_SUFFIXES)})){_THROWN.pattern}|.*?(?::in [`']|Causes:$)"
+    rf"|(?=[\w$`+<>.:\\]{{0,300}}?(?:[a-z.:\\][A-Z]|{'|'.join(_SUFFIXES)})){_THROWN.pattern}"
+    r"|.*:(?:in [`']|(?<=Causes:)$)"
 )
 
 

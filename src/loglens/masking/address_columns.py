@@ -53,6 +53,12 @@ HINTS = (IPV4_HINT, IPV6_HINT, EMAIL_HINT)
 _ANY_HINT = re.compile("|".join(hint.pattern for hint in HINTS), re.ASCII)
 _PORT = re.compile(r"(.{0,100}?\d\.\d{1,3}+:)\d{1,5}+(\W{0,8}+)", re.ASCII)
 _PLAIN_IPV4 = re.compile(r"\.".join([r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"] * 4), re.ASCII)
+# The rule spares more versions if the first number has one digit, or the last is 0.
+_WRAPPED_IPV4 = re.compile(
+    rf"""([\w"'=(\[/<-]{{0,40}}[="'(\[/<]|)(?=\d\d)({_PLAIN_IPV4.pattern})(?<!\.0)((?::0)?[\])>"',;]{{0,8}}:?)""",
+    re.ASCII,
+)
+_ANY_IPV4 = "203.0.113.1"
 _MOST_WORDS = 40_000
 
 
@@ -149,6 +155,11 @@ class AddressColumns:
     def _masked_word(self, word: str) -> str:
         if self._mark_of_ipv4 and _PLAIN_IPV4.fullmatch(word):
             return self._mark_of_ipv4(word)
+        # Whether such an address is hidden depends on the text around it, which recurs, and not on its digits.
+        if self._mark_of_ipv4 and (found := _WRAPPED_IPV4.fullmatch(word)) and found[2] != _ANY_IPV4:
+            before, address, after = found.groups()
+            if self._masked[before + _ANY_IPV4 + after] == before + self._mark_of_ipv4(_ANY_IPV4) + after:
+                return before + self._mark_of_ipv4(address) + after
         # A client's port differs on every line, and its digits make no difference to the address before it.
         if (found := _PORT.fullmatch(word)) and (stem := f"{found[1]}0{found[2]}") != word and word.count(":") == 1:
             masked, ending = self._masked[stem], f":0{found[2]}"

@@ -20,6 +20,7 @@ _ESCAPE = re.compile(
     r"|(?P<surrogate>u[0-9a-fA-F]{4}))?"
 )
 _ESCAPED_COLOUR = re.compile(rf"\\(?<!\\\\)u001[bB]{COLOUR}")
+_CONSTANTS = {True: "true", False: "false", None: "null"}
 _TO_BRACES = bytes.maketrans(b"[", b"{")
 _ALL_BUT_OPENERS = bytes(set(range(256)) - set(b"{[\n"))
 _COLOUR_OR_COLON = re.compile(r"\\u00(?:1[bB]|3[aA])")
@@ -127,7 +128,9 @@ def as_text(value: Any) -> str:
     """A string as it is, and anything else as JSON."""
     if isinstance(value, str):
         return value
-    return str(value) if type(value) is int else _WRITER.encode(value)
+    if type(value) is int or (type(value) is float and math.isfinite(value)):
+        return repr(value)
+    return _CONSTANTS[value] if value is None or type(value) is bool else _WRITER.encode(value)
 
 
 def _is_too_large(text: str, most_members: float) -> bool:

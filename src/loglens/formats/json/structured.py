@@ -22,6 +22,7 @@ Place = tuple[str, str]  # a record's own key, and the lowercase path below it
 HOLE = re.compile(r"\{\{|\}\}|\{[@$]?([\w.]{1,100}+)(?:[,:][^{}]{0,100}+)?\}")
 _MEMBER = re.compile(r'"([^"\\]{1,40}+)" {0,4}+: {0,4}+(?:"([^"\\]{0,64}+)"|([\d.]{1,32}+)(?= *+[,}]))')
 _ROLE_KEY_LENGTH = 64
+_LONGEST_KEPT_TEMPLATE = 512
 _CONTENT_PATHS = (
     *json_keys.MESSAGE, *json_keys.TEMPLATE, *json_keys.LOGGER, *json_keys.LOGGER_WITH, *json_keys.CARRIERS,
     *json_keys.STACK, *json_keys.EXCEPTION_TYPE, *json_keys.EXCEPTION_MESSAGE, *json_keys.REQUEST,
@@ -321,7 +322,10 @@ def fill(event: Event, record: Object, rendered: str, roles: Roles, renders: boo
 
 
 def _first_text(record: Object, places: list[Place]) -> str:
-    return next((text for place in places if isinstance(text := peek(record, place), str) and text), "")
+    for place in places:
+        if isinstance(text := peek(record, place), str) and text:
+            return text
+    return ""
 
 
 def take_exception(record: Object, roles: Roles, renders: bool) -> dict[str, str]:
@@ -385,16 +389,19 @@ def lift_carriers(record: Object, roles: Roles) -> Object:
 
 def _render(template: str, properties: Object) -> str:
     """Fill a message template's holes. A value stands as it was logged: format specifiers are not applied."""
-    room = limits.EVENT_BYTES
+    opening, holes = (_holes if len(template) < _LONGEST_KEPT_TEMPLATE else _holes.__wrapped__)(template)
+    pieces, room = [opening], limits.EVENT_BYTES
+    for written, name, following in holes:
+        if name is None:
+            written = written[0]
+        elif name in properties and room > 0:
+            room -= len(written := as_text(properties[name]))
+        pieces += written, following
+    return "".join(pieces)
 
-    def fill_hole(hole: re.Match[str]) -> str:
-        nonlocal room
-        if hole[1] is None:
-            return hole[0][0]
-        if hole[1] not in properties or room <= 0:
-            return hole[0]
-        text = as_text(properties[hole[1]])
-        room -= len(text)
-        return text
 
-    return HOLE.sub(fill_hole, template)
+@lru_cache(maxsize=1024)
+def _holes(template: str) -> tuple[str, list[tuple[str, str | None, str]]]:
+    """The text before the first hole. Then each as written, its name unless it is a doubled brace, and what follows."""
+    pieces = re.split(f"({HOLE.pattern})", template)
+    return pieces[0], list(zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True))

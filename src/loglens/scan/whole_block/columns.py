@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import compress, repeat
-from operator import contains, eq, not_
+from operator import contains, eq, not_, or_
 from typing import Any
 
 from loglens.formats.reader import Reader
@@ -142,12 +142,15 @@ def _in_parts_then_written(
     return found
 
 
-def _several_lines_parts(events: TableEvents, position: int, search: Search) -> list[str]:
-    """The masked parts of one event of several lines, in the order of `search.parts_of`."""
-    row, (message, exception) = [events.rows[position]], events.several_lines[position]
-    _, *others = (texts[0] for texts in events.texts(row, search))
-    *others, written = events.masker.addresses.hide([*others, events.written(row)[0]])
-    return [message, *others, *(exception.get(part, "") for part in ("type", "message", "stack")), written]
+def _several_lines_parts(events: TableEvents, search: Search) -> Iterator[tuple[int, list[str]]]:
+    """Each event of several lines by its position, with its masked parts in the order of `search.parts_of`."""
+    if not (positions := sorted(events.several_lines)):
+        return
+    rows = [events.rows[position] for position in positions]
+    _, *columns = *events.texts(rows, search), events.written(rows)
+    for position, *others, written in zip(positions, *map(events.masker.addresses.hide, columns), strict=True):
+        message, exception = events.several_lines[position]
+        yield position, [message, *others, *(exception.get(part, "") for part in ("type", "message", "stack")), written]
 
 
 def _first_addresses(events: TableEvents, is_email: bool) -> Column:
@@ -172,10 +175,10 @@ def _first_addresses(events: TableEvents, is_email: bool) -> Column:
         rows = where(rows, rest)
     found |= _first_found(rows, events.texts(rows, search), find)
     column = Column.of_texts(map(found.get, events.rows))
-    several = {}
-    for position in events.several_lines:
-        *others, written = _several_lines_parts(events, position, search)
-        several[position] = FirstAddress(is_email).in_text("\n".join([written, *others]), events.masker)
+    several = {
+        position: FirstAddress(is_email).in_text("\n".join([written, *others]), events.masker)
+        for position, (*others, written) in _several_lines_parts(events, search)
+    }
     return column._replace(values=[address or MISSING for address in column.values]).replacing(several)
 
 
@@ -207,15 +210,12 @@ def _contains(events: TableEvents, literal: Literal) -> Column:
     if literal.is_plain and not is_in_a_number and not events.table.templates(rows[:1]):
         # Text that is not in a line as it stands was written with an escape.
         lines, escape = events.block.outer_lines, "\\" if _ESCAPED_IN_JSON.search(text) else "\\u"
-        may_hold = holding(lines.all)
-        for row in lines.rows_holding(escape):
-            may_hold[row] = True
-        rows = where(rows, at(may_hold, rows))
+        may_hold = holding(own := at(lines, rows))
+        rows = where(rows, map(or_, may_hold, map(contains, own, repeat(escape))) if lines.holds(escape) else may_hold)
     found = _in_parts_then_written(events, rows, search, find)
     column = Column([False, True], bytes(map(found.__contains__, events.rows)))
-    several = events.several_lines
     return column.replacing(
-        {at_: any(map(literal.is_in, _several_lines_parts(events, at_, search))) for at_ in several}
+        {at_: any(map(literal.is_in, parts)) for at_, parts in _several_lines_parts(events, search)}
     )
 
 
@@ -233,8 +233,8 @@ def _matches(events: TableEvents, key: Matches) -> Column:
 
     try:
         found = _in_parts_then_written(events, _single_lines(events), search, find)
-        for position in events.several_lines:
-            found[events.rows[position]] = regex.first_in(_several_lines_parts(events, position, search))
+        for position, parts in _several_lines_parts(events, search):
+            found[events.rows[position]] = regex.first_in(parts)
     except TooCostly:
         raise Unsupported from None
     return Column.of([key.value_of(regex, match) for match in map(found.get, events.rows)])

@@ -83,7 +83,7 @@ class CutBlock:
         if not (self.layers or any(at(self.lines, other_rows))):
             self._blank_rows, other_rows = other_rows, []  # There is no loose line for them to lead to.
         bare_rows = where(other_rows, self._reader.stand_alone(at(self.lines, other_rows)))
-        if bare_rows and "Causes:" in self.lines.text:
+        if bare_rows and self.lines.holds("Causes:"):
             bare_rows = []  # A line that ends in that takes the next one in, even if it is a header.
         self._bare_rows = set(bare_rows)
         self._follow_loose_rows(sorted(odd.union(other_rows).difference(bare_rows)), odd, formats)

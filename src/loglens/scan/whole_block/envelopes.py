@@ -226,10 +226,10 @@ class _UsualLines(NamedTuple):
 
 def _without_text_and_time(envelope: JsonEnvelope, lines: SplitText) -> tuple[Column, _UsualLines | None]:
     """The lines to parse. Docker writes the text first and the time last, and what is between them repeats."""
-    rows, opening, keys = range(len(lines)), f'{{"{envelope.text}":"', {"text": envelope.text, "time": envelope.time}
+    rows, opening, keys = range(len(lines)), f'{{"{envelope.text}":', {"text": envelope.text, "time": envelope.time}
     body = (
-        rf'{re.escape(opening)}(?P<text>[^"]*+{PAST_ESCAPED_QUOTES})'
-        rf'(?P<rest>",.*,"{envelope.time}":")(?P<time>[^"]*+)(?<!\\)"\}}'
+        rf'{re.escape(opening)} ?"(?P<text>[^"]*+{PAST_ESCAPED_QUOTES})'
+        rf'(?P<rest>",.*[, ]"{envelope.time}": ?")(?P<time>[^"]*+)(?<!\\)"\}}'
     )
     with suppress(Unsupported):  # A torn string ran into the next line.
         if lines.text.startswith(opening):
@@ -240,7 +240,7 @@ def _without_text_and_time(envelope: JsonEnvelope, lines: SplitText) -> tuple[Co
                 column[row] = ""
             rests = Column.of_texts(cells["rest"])
             usual = _UsualLines({key: list(unescape_all(cells[name])) for name, key in keys.items()}, len(rests.values))
-            return rests._replace(values=[f'{opening}{rest}"}}' for rest in rests.values]).replacing(whole), usual
+            return rests._replace(values=[f'{opening}"{rest}"}}' for rest in rests.values]).replacing(whole), usual
     return Column(lines.all, rows), None
 
 

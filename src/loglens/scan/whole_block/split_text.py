@@ -25,6 +25,7 @@ class SplitText(Sequence[str]):
     def __init__(self, text: str, starts: Sequence[int] | None = None) -> None:
         """Every line of `text` has its line end. `starts` has where each begins and the last ends, from any origin."""
         self.text, self._starts, self._origin = text, starts, starts[0] if starts else 0
+        self._holds: dict[str, bool] = {}
 
     @classmethod
     def of(cls, lines: list[str]) -> "SplitText":
@@ -69,9 +70,14 @@ class SplitText(Sequence[str]):
         starts, origin = self._starts, self._origin
         return [self.text[starts[row] - origin : starts[row + 1] - origin - 1] for row in rows]
 
-    def rows_holding(self, part: str) -> list[int]:
+    def holds(self, part: str) -> bool:
         """`part` is ASCII, with no line end. Most blocks lack it, which Hyperscan tells fastest."""
-        if not _scanner(part).match_ends(self.encoded, 0, len(self.encoded), most=1):
+        if part not in self._holds:
+            self._holds[part] = bool(_scanner(part).match_ends(self.encoded, 0, len(self.encoded), most=1))
+        return self._holds[part]
+
+    def rows_holding(self, part: str) -> list[int]:
+        if not self.holds(part):
             return []
         text, rows, starts = self.text, list[int](), self._starts
         position = text.find(part)
