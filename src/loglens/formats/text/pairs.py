@@ -44,7 +44,9 @@ def written_pairs(name: str, lines: Sequence[str]) -> list[str | None]:
             if _may_swallow_a_pair(lines[row][: matches[row].start()]):  # type: ignore[union-attr]
                 found[row] = None
     if "{" in text:
-        signs = [name.partition(".")[0], *["\\"] * ("\\" in text)]  # A key may be written with escapes.
+        # An object's key may be written with escapes, or be the first part of a dotted name.
+        key = '"' + (name.partition(".")[0] if "." in name else name + '"')
+        signs = filter(text.__contains__, (f"{name}=", key, "\\"))
         for row in chain.from_iterable(compress(count(), map(contains, lines, repeat(sign))) for sign in signs):
             if "{" in lines[row]:
                 found[row] = None
