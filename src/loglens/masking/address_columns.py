@@ -6,27 +6,27 @@ as version numbers, are told from addresses by other words, so a text that has s
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
 from itertools import accumulate, compress, count, repeat
 from operator import add, contains, itemgetter, not_
 from typing import Literal
 
-from loglens.masking.rules.addresses import WORDS_OF_CONTEXT
+from loglens.masking.rules.addresses import ANY_WORD_OF_CONTEXT, WORDS_OF_CONTEXT
 from loglens.memo import Memo
 from loglens.regexes import BlockScanner
 
 Kind = Literal["ip", "email"]
+Search = Callable[[str, int], re.Match[str] | None]
 
 _LEAST_TO_SCAN = 1024  # bytes
 
 
-class Hint:
-    """A pattern that matches in every address of some kind. Most columns hold none, which Hyperscan tells fastest."""
+class _RowScanner:
+    """Most columns hold none of what is sought, which Hyperscan tells fastest."""
 
-    def __init__(self, pattern: str, superset: str) -> None:
-        """`pattern` starts with a fixed character, which `re` finds fastest. `superset` needs no lookaround."""
-        self.pattern, self.search, self._superset = pattern, re.compile(pattern, re.ASCII).search, superset
+    def __init__(self, superset: str) -> None:
+        self._superset = superset
 
     @cached_property
     def _scanner(self) -> BlockScanner:
@@ -43,6 +43,15 @@ class Hint:
         return list(dict.fromkeys(accumulate(map(lines.count, repeat(b"\n"), starts, starts[1:]))))
 
 
+class Hint(_RowScanner):
+    """A pattern that matches in every address of some kind."""
+
+    def __init__(self, pattern: str, superset: str) -> None:
+        """`pattern` starts with a fixed character, which `re` finds fastest. `superset` needs no lookaround."""
+        super().__init__(superset)
+        self.pattern, self.search = pattern, re.compile(pattern, re.ASCII).search
+
+
 IPV4_HINT = Hint(r"\.(?<=\d\.)\d++\.\d++\.\d", r"\d\.\d+\.\d+\.\d")
 IPV6_HINT = Hint(
     r":(?::(?![a-fA-F]{0,4}+[g-zG-Z])|(?:[0-9a-fA-F]{1,4}+:){5})",
@@ -50,7 +59,7 @@ IPV6_HINT = Hint(
 )
 EMAIL_HINT = Hint(r"@[^\s.:@]++\.", r"@[^\s.:@]+\.")
 HINTS = (IPV4_HINT, IPV6_HINT, EMAIL_HINT)
-_ANY_HINT = re.compile("|".join(hint.pattern for hint in HINTS), re.ASCII)
+_CONTEXT = _RowScanner(ANY_WORD_OF_CONTEXT)
 _PORT = re.compile(r"(.{0,100}?\d\.\d{1,3}+:)\d{1,5}+(\W{0,8}+)", re.ASCII)
 _PLAIN_IPV4 = re.compile(r"\.".join([r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"] * 4), re.ASCII)
 # The rule spares more versions if the first number has one digit, or the last is 0.
@@ -64,20 +73,34 @@ _MOST_WORDS = 40_000
 
 def hinted_rows(texts: Sequence[str], hints: Sequence[Hint] = HINTS) -> list[int]:
     """The sorted indexes of the texts that hold one of these hints."""
-    return _hinted(texts, hints)[0]
+    return list(_first_hints(texts, hints)[0])
 
 
-def _hinted(texts: Sequence[str], hints: Sequence[Hint]) -> tuple[list[int], list[Hint]]:
-    """Those indexes, and the hints that were found."""
-    lines = "\n".join([*texts, ""]).encode(errors="surrogatepass")
+def _first_hints(texts: Sequence[str], hints: Sequence[Hint]) -> tuple[dict[int, re.Match[str]], Search]:
+    """The first hint in each text that has one, by its index and in order, and a search for the next."""
+    lines = _as_lines(texts)
+    tried = {hint: rows for hint in hints if (rows := hint.rows_to_try(lines, len(texts)))}
     found = {}
-    for hint in hints:
-        rows = hint.rows_to_try(lines, len(texts))
-        if own := list(
-            compress(rows, map(hint.search, texts if len(rows) == len(texts) else map(texts.__getitem__, rows)))
-        ):
-            found[hint] = own
-    return next(iter(found.values())) if len(found) == 1 else sorted(set[int]().union(*found.values())), list(found)
+    for hint, rows in tried.items():
+        matches = list(map(hint.search, texts if len(rows) == len(texts) else map(texts.__getitem__, rows)))
+        if any(matches):
+            found[hint] = dict(zip(compress(rows, matches), filter(None, matches), strict=True))
+    if len(found) == 1:
+        [(hint, firsts)] = found.items()
+        return firsts, hint.search
+    firsts = {}
+    for own in found.values():
+        firsts |= own | {row: min(own[row], firsts[row], key=re.Match.start) for row in own.keys() & firsts.keys()}
+    return dict(sorted(firsts.items())), _any_of(tuple(hints))
+
+
+@cache
+def _any_of(hints: tuple[Hint, ...]) -> Search:
+    return re.compile("|".join(hint.pattern for hint in hints), re.ASCII).search
+
+
+def _as_lines(texts: Iterable[str]) -> bytes:
+    return "\n".join([*texts, ""]).encode(errors="surrogatepass")
 
 
 class AddressColumns:
@@ -100,7 +123,7 @@ class AddressColumns:
         if not (self._is_enabled and (rows := hinted_rows(texts, hints))):
             return texts
         hidden, contexts = list(texts), _first_words_of_context(texts, rows)
-        search, masked = _ANY_HINT.search, self._masked
+        search, masked = _any_of(HINTS), self._masked
         for row in rows:
             text, done, result = texts[row], 0, ""
             if row in contexts and search(text, contexts[row]):
@@ -132,14 +155,16 @@ class AddressColumns:
         return firsts
 
     def _first_anywhere(self, texts: Sequence[str], kind: Kind) -> list[str | None]:
-        firsts, by_word = list[str | None](repeat(None, len(texts))), self._first[kind]
-        rows, hints = _hinted(texts, (EMAIL_HINT,) if kind == "email" else (IPV4_HINT, IPV6_HINT))
+        hints, search = _first_hints(texts, (EMAIL_HINT,) if kind == "email" else (IPV4_HINT, IPV6_HINT))
+        rows, by_word = list(hints), self._first[kind]
         words = list(map(texts.__getitem__, rows))
-        if not any(map(contains, words, repeat(" "))):
-            return list(map(dict(zip(rows, map(by_word.__getitem__, words), strict=True)).get, range(len(texts))))
-        search = hints[0].search if len(hints) == 1 else _ANY_HINT.search
-        contexts = _first_words_of_context(texts, rows)
-        for row in rows:
+        if has_spaces := any(map(contains, words, repeat(" "))):
+            spaces = map(str.rfind, words, repeat(" "), repeat(0), map(re.Match.start, hints.values()))
+            words = [text[space + 1 :].partition(" ")[0] for text, space in zip(words, spaces, strict=True)]
+        firsts = dict(zip(rows, map(by_word.__getitem__, words), strict=True))
+        # The first word that is hinted at is the address, unless it only looks like one or follows a word of context.
+        contexts = _first_words_of_context(texts, rows) if has_spaces else {}
+        for row in {*contexts, *compress(rows, map(not_, firsts.values()))} if has_spaces else ():
             text, address, end = texts[row], "", 0
             while not address and (found := search(text, end)):
                 at = found.start()
@@ -150,7 +175,7 @@ class AddressColumns:
                     end = len(text)
                 address = by_word[text[text.rfind(" ", 0, at) + 1 : end]]
             firsts[row] = address
-        return firsts
+        return list(map(firsts.get, range(len(texts))))
 
     def _masked_word(self, word: str) -> str:
         if self._mark_of_ipv4 and _PLAIN_IPV4.fullmatch(word):
@@ -178,6 +203,7 @@ class AddressColumns:
 
 def _first_words_of_context(texts: Sequence[str], rows: list[int]) -> dict[int, int]:
     """For those of the rows that have such a word, a position at or before the first."""
+    rows = [rows[index] for index in _CONTEXT.rows_to_try(_as_lines(map(texts.__getitem__, rows)), len(rows))]
     lowered = list(map(str.lower, map(texts.__getitem__, rows)))
     joined, positions = "\n".join(lowered), dict[int, int]()
     found = sorted((match.start() for word in WORDS_OF_CONTEXT for match in word.finditer(joined)), reverse=True)

@@ -39,7 +39,8 @@ def written_pairs(name: str, lines: Sequence[str]) -> list[str | None]:
     """For each line, the pair that gives the field `name`, or "" for none. None where only `fields_in` can tell."""
     text, matches = "\n".join(lines), list(map(_first_pair(name).search, lines))
     found = ["" if match is None else match[0] if match.lastindex else None for match in matches]
-    if "='" in text or '="' in text or max(map(len, lines), default=0) >= _SHORTEST_CROWDED:
+    # Where most lines have the pair, it is quicker to show that none of them needs this test.
+    if 4 * found.count("") > 3 * len(lines) or _may_swallow_any(text, lines):
         for row in compress(count(), found):
             if _may_swallow_a_pair(lines[row][: matches[row].start()]):  # type: ignore[union-attr]
                 found[row] = None
@@ -59,6 +60,11 @@ def _first_pair(name: str) -> re.Pattern[str]:
     key = re.escape(f"{name}=")
     is_tame = re.fullmatch(f"{_TAME_KEY}=", f"{name}=", re.ASCII)
     return re.compile(rf"{key}(?:(?<![^ ]{key})({_TAME_VALUE})|)" if is_tame else key, re.ASCII)
+
+
+def _may_swallow_any(text: str, lines: Sequence[str]) -> bool:
+    has_quoted_value = any(quote in text and f"={quote}" in text for quote in "'\"")
+    return has_quoted_value or max(map(len, lines), default=0) >= _SHORTEST_CROWDED
 
 
 def _may_swallow_a_pair(before: str) -> bool:

@@ -17,11 +17,9 @@ _SSH_ALGORITHM = re.compile(
 _PRODUCT = re.compile(rb"(?<![\w/.-])(?:[A-Z][A-Za-z]{1,24}+/|[Vv]ersion[=: ] ?)\Z")
 _BROWSER = re.compile(rb"(?:Chrome|Chromium|CriOS|Edg[eA]?|OPR|Opera|Firefox|Safari|Browser|Vivaldi)/\Z")
 # In lowercase. Without one of these, no rule here looks beyond the spaces on each side of an address.
-WORDS_OF_CONTEXT = tuple(
-    map(
-        re.compile, (r"ver(?:sion|(?<!\wver)\b)", "release", "build", "firmware", "revision", "grad", "bump", ":: port")
-    )
-)
+_PLAIN_WORDS_OF_CONTEXT = ("release", "build", "firmware", "revision", "grad", "bump", ":: port")
+WORDS_OF_CONTEXT = tuple(map(re.compile, (r"ver(?:sion|(?<!\wver)\b)", *_PLAIN_WORDS_OF_CONTEXT)))
+ANY_WORD_OF_CONTEXT = "(?i)" + "|".join((r"version|\bver\b", *_PLAIN_WORDS_OF_CONTEXT))  # for Hyperscan
 # What says that four numbers are a version, right before them or before the first of two.
 _VERSION_WORD = re.compile(
     rb"""(?i)(?:(?:version|\bver\.?|\brelease|\bbuild|\bfirmware|\brevision)"""
