@@ -10,6 +10,7 @@ from collections.abc import Callable, Generator, Hashable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import takewhile
 from typing import NamedTuple, Self, TypeVar
 
 from loglens import limits
@@ -36,6 +37,7 @@ BYTES_WORTH_WORKERS = 4 * limits.MIB
 FEW_FILES = 100  # Each of so many is profiled even if it cannot match, so that an empty result can be explained.
 # A step's batches wait in memory for their turn, so a step is long only where they are nearly empty.
 _BLOCKS_TO_PARSE, _BLOCKS_TO_SEARCH = 2, 16
+_MOST_BLOCKS_PASSED = 1024
 _MOST_KEPT_DECODERS = limits.PARKED_ARCHIVES // 2  # Those that have ended stay parked too.
 _LARGE_BATCH = 2 * limits.MIB
 _FILES_WORTH_A_BLOCK = 32
@@ -192,14 +194,24 @@ class ScanExecutor:
         count = min(stride, limits.BLOCKS_DECODED_AHEAD if decoder_key else most)
         parts, room = [], count * self._block_bytes
         while unread and room > 0 and unread[0].decoder_key == decoder_key:
-            taken = unread.popleft()
+            taken, own_count = unread.popleft(), count
             if decoder_key is None and len(taken.blocks) > count:
-                unread.appendleft(taken._replace(blocks=taken.blocks[count:]))
-                taken, room = taken._replace(blocks=taken.blocks[:count]), 0
+                own_count += self._ruled_out_first(taken)
+                if rest := taken.blocks[own_count:]:
+                    unread.appendleft(taken._replace(blocks=rest))
+                taken, room = taken._replace(blocks=taken.blocks[:own_count]), 0
             room -= max(taken.text_bytes(self._block_bytes), self._block_bytes // _FILES_WORTH_A_BLOCK)
-            if part := self._look_up(taken, count):
+            if part := self._look_up(taken, own_count):
                 parts.append(part)
         return parts
+
+    def _ruled_out_first(self, taken: BlockRange) -> int:
+        """How many blocks at the start of a range are known to hold no match. They cost a step nothing."""
+        source, profile = taken.source, self._findings.profiles.get(taken.source.id)
+        if not (profile and self._engine.settings.fast_paths):
+            return 0
+        known = map(partial(self.cached(source, profile).stats_of, source), taken.blocks[:_MOST_BLOCKS_PASSED])
+        return len(list(takewhile(lambda stats: stats and not self._filters.may_match(stats.counts), known)))
 
     def _look_up(self, taken: BlockRange, count: int) -> _Part | None:
         """Sort a range's first blocks into those that are known and those to read. None if the file is gone."""
