@@ -15,7 +15,7 @@ ADDRESS = "192.0.2.77"
 STYLES = [
     "json", "spaced json", "nested json", "caddy json", "pino", "herald", "text", "logfmt", "access", "syslog", "bare",
     "cri", "docker", "json in cri", "json in syslog", "text in journal", "bare in journal", "bare in ci",
-    "json in timestamps in kubectl", "csv", "tsv", "postgresql",
+    "json in timestamps in kubectl", "csv", "tsv", "postgresql", "dotnet", "dotnet in timestamps", "java.util",
 ]  # fmt: skip
 _SEPARATORS = [(",", ":"), (", ", ": ")]
 _HEADERS = {"csv": ["time,level,message,route,took,logger"], "tsv": ["date\ttime\tmessage\troute\ttook\ttoken"]}
@@ -161,6 +161,21 @@ def _row(dice, style, when, level, message, fields):
     )
 
 
+def _two_lines(dice, style, when, level, message):
+    """The first line is only a header."""
+    if style == "dotnet":
+        word, opening = {"warning": "warn", "error": "fail"}.get(level, "info"), "\n      "
+        head = f"{when:%Y-%m-%d %H:%M:%S} {word}: Shop.Kiln[{dice.randrange(3)}]"
+    else:
+        opening = f"\n{ {'warning': 'WARNING', 'error': 'SEVERE'}.get(level, 'INFO') }: "
+        head = f"Apr {when:%d, %Y %I:%M:%S %p} shop.Kiln fire"
+    if not dice.is_odd(0.25):
+        return head + opening + message
+    below = dice.choice([_STACK, _STACK.replace("\n", "\n      "), "      more who=192.0.2.7", "", "  \n  less"])
+    odd = ["", opening, f"\n{opening}{message}", f"{opening}\t {message}", f"\n{message}", f"{opening}\n{message}"]
+    return head + dice.choice([f"{opening}{message}\n{below}", dice.choice(odd)])
+
+
 def _line(dice, style, when, level, message):
     inner, *envelopes = style.split(" in ")
     if envelopes:
@@ -184,6 +199,8 @@ def _line(dice, style, when, level, message):
         said = [f"{'LOG' if level == 'info' else level.upper()}:  {message} took={fields['took']}"]
         said += [f"DETAIL:  {_message(dice)}", "STATEMENT:  SELECT 1\n\tFROM kilns"] * (level == "error")
         return "\n".join(f"{when:%Y-%m-%d %H:%M:%S} UTC [7] ann@shop {text}" for text in said)
+    if style in ("dotnet", "java.util"):
+        return _two_lines(dice, style, when, level, f"{message} took={fields['took']}")
     if style == "logfmt":
         return f"ts={time} level={level} msg={json.dumps(message, ensure_ascii=False)} took={fields['took']}"
     if style == "access":

@@ -110,11 +110,14 @@ class LineFormat:
         """`text` is the whole record."""
         for group in self.level_groups:
             written = header[group]
-            if written and (level := self._spellings.get(written) or levels.level_of(written, self._scale)):
+            if written and (level := self.level_spelled(written)):
                 return level
         if self.has_level_below and (below := LEVEL_BELOW.match(text, len(header.string))):
-            return self._spellings.get(below[1]) or levels.level_of(below[1])
+            return self.level_spelled(below[1])
         return levels.of_rails_outcome(text) if self.has_outcome_below else UNKNOWN
+
+    def level_spelled(self, written: str) -> int:
+        return self._spellings.get(written) or levels.level_of(written, self._scale)
 
     def stream(self, header: re.Match[str]) -> tuple[str | None, ...]:
         """What tells this line's writer from the others of the file."""

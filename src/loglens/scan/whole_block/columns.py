@@ -165,6 +165,9 @@ def _first_addresses(events: TableEvents, is_email: bool) -> Column:
         rows = without(rows, found)
     if table.is_written_as_text and rows:  # No address stands in a time or a level, so the line will do for `written`.
         in_lines = find(at(events.block.lines, rows))
+        if table.messages_below:
+            pairs = zip(in_lines, find(table.messages(rows)), strict=True)
+            in_lines = [below if in_header is None else in_header for in_header, below in pairs]
         found.update(zip(compress(rows, in_lines), filter(None, in_lines), strict=True))
         around = (
             texts for layer in events.block.layers for texts in (layer.loggers(rows), *layer.field_texts(rows, search))
@@ -207,7 +210,7 @@ def _contains(events: TableEvents, literal: Literal) -> Column:
         return results
 
     rows = _single_lines(events)
-    if literal.is_plain and not is_in_a_number and not events.table.templates(rows[:1]):
+    if literal.is_plain and not (is_in_a_number or events.table.templates(rows[:1]) or events.table.messages_below):
         # Text that is not in a line as it stands was written with an escape.
         lines, escape = events.block.outer_lines, "\\" if _ESCAPED_IN_JSON.search(text) else "\\u"
         may_hold = holding(own := at(lines, rows))

@@ -33,6 +33,7 @@ Formatted = tuple[LineFormat, dict[str, ByRow], Rows]  # a format, the columns o
 
 _FEWEST_LINES = 16
 _MOST_LINES = 60_000  # A block is cut in one step that cannot be interrupted.
+_FEW_HEADS = 8  # One row in so many is looked up sooner than all are tested.
 _LONGEST_TRACE = limits.EVENT_BYTES // 2
 _FURTHEST_NEIGHBOUR = 1024  # in lines, which is further than a line of the same stream can be and still join
 
@@ -94,7 +95,7 @@ class CutBlock:
 
         parser = self._reader.inner_time_parser if self.outer_stamps else self.time_parser
         tables: list[Table] = [
-            FormatTable(known, groups, own, self.lines, parser)
+            self._format_table(known, groups, own, parser)
             for known, groups, rows in formats
             if (own := without(rows, taken)) and not (known.from_operator and self._telling_names(known))
         ]
@@ -112,8 +113,7 @@ class CutBlock:
             return {table.rows[position] for position in self._screened(rendered.encode())}
         if self._fields is None or not isinstance(table, FormatTable):
             return set()
-        # Below an empty message, the trace itself is the message.
-        heads = at(table.rows, positions_among(table.rows, self.traces))
+        heads = self._heads(table.rows)
         doubtful = {*where(heads, map(not_, table.messages(heads))), *table.rows_that_split_an_address()}
         for name in self._telling_names(table.known):
             # The line does not hold its group's name, so the screen is shown the two together.
@@ -170,7 +170,7 @@ class CutBlock:
             fields = None if self._fields is None else self._fields.union(self._telling_names(known))
             groups, unfit, text = cut_by_format(known, text, rest, self.lines, fields)
             fit, rest = without(rest, set(unfit)), unfit
-            if known.has_level_below or known.has_outcome_below:
+            if known.has_outcome_below:
                 other += fit
             elif fit:
                 if known in reader.learned_with_levels:
@@ -254,6 +254,18 @@ class CutBlock:
         """The format's fields that may be hidden for their names."""
         names = known.content_groups if self._fields is not None else ()
         return [name for name in names if self._masker.hides_by_name((name,))]
+
+    def _format_table(self, known: LineFormat, groups: dict[str, ByRow], rows: Rows, times: TimestampParser) -> Table:
+        table = FormatTable(known, groups, rows, self.lines, times)
+        if self._fields is not None or known.has_level_below:
+            table.take_messages_below(self._heads(rows))
+        return table
+
+    def _heads(self, rows: Rows) -> Rows:
+        """Those of the rows whose records go on below them."""
+        if _FEW_HEADS * len(self.traces) < len(rows):
+            return at(rows, positions_among(rows, self.traces))
+        return where(rows, map(self.traces.__contains__, rows))
 
     def _bare_tables(self, rows: Rows, parser: TimestampParser) -> list[Table]:
         if not self._reader.dialect.has_system_log:

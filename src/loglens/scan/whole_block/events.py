@@ -62,9 +62,10 @@ class TableEvents:
             position: messages[position] if self.table.is_written_as_text else messages[position].rstrip("\n")
             for position in (with_line_ends if "\\" in block.lines.text else ())
         }
-        for position in positions_among(self.rows, block.traces):
-            if below := block.text_below(self.rows[position]):
-                bodies[position] = f"{messages[position]}\n{self.table.continuation(below)}"
+        heads = (row for row, stop in block.traces.items() if stop > row + 1 + (row in self.table.messages_below))
+        for position in positions_among(self.rows, heads):
+            if below := block.text_below(row := self.rows[position]):
+                bodies[position] = self.table.body(row, messages[position], below)
         return dict(zip(bodies, map(traces.split, hide(list(bodies.values()))), strict=True))
 
     @cached_property

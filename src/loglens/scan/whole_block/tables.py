@@ -102,13 +102,14 @@ class Table(Labelled):
     times: Sequence[int | None]  # These two are in the order of `rows`.
     levels: bytes
     is_written_as_text = True  # Its events have `written`, which holds the whole line but for its time and level.
+    messages_below: Mapping[int, str] = {}  # by row, where a line is only a header and the next begins its message
 
     def messages(self, rows: Rows) -> Sequence[str]:
         raise NotImplementedError
 
-    def continuation(self, below: str) -> str:
-        """What the lines below a row add to its message."""
-        return below
+    def body(self, row: int, message: str, below: str) -> str:
+        """A row's message with the lines below it."""
+        return f"{message}\n{below}"
 
     def written(self, rows: Rows) -> Sequence[str]:
         return [""] * len(rows)

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import repeat
-from operator import contains, eq, or_
+from itertools import compress, repeat
+from operator import contains, eq, not_, or_
+from textwrap import dedent
 from typing import Any
 
 from loglens.formats.json.jsontext import as_text, unescape
 from loglens.formats.records import JSON_START
 from loglens.formats.text import pairs
-from loglens.formats.text.lines import LineFormat, bare
+from loglens.formats.text.lines import LEVEL_BELOW, LineFormat, bare
 from loglens.formats.text.pieces import MESSAGE
 from loglens.formats.time.times import TimestampParser
 from loglens.masking import Masker
@@ -172,7 +173,28 @@ class FormatTable(BareTable):
             name: group for name, group in known.content_groups.items() if name not in ("message", "logger")
         }
 
+    def take_messages_below(self, heads: Rows) -> None:
+        """For the rows that have lines below them in their records. Those of a header with no message hold it."""
+        known = self.known
+        if known.detail or known.is_logfmt or known.is_access_log:
+            return
+        heads = heads if known.has_level_below else where(heads, map(not_, self._messages_in_lines(heads)))
+        below = at(self._lines, [row + 1 for row in heads])
+        if known.has_level_below:
+            parts = [LEVEL_BELOW.split(f"\n{line}") for line in below]
+            spelled = dict(zip(heads, (own[1] if own[1:] else "" for own in parts), strict=True))
+            self.levels = Column.of_texts(map(spelled.get, self.rows, repeat(""))).mask(known.level_spelled)
+            below = [own[2] if own[1:] else "" for own in parts]
+        texts = zip(heads, map(str.lstrip, below, repeat(" \t")), strict=True)
+        self.messages_below = dict(compress(texts, map(str.strip, below)))
+
     def messages(self, rows: Rows) -> Sequence[str]:
+        own = self._messages_in_lines(rows)
+        return list(map(self.messages_below.get, rows, own)) if self.messages_below else own
+
+    def _messages_in_lines(self, rows: Rows) -> Sequence[str]:
+        if self.known.has_level_below:
+            return [""] * len(rows)
         if "message" not in self.known.groups:
             return [
                 rest or line for rest, line in zip(at(self._groups["_rest"], rows), at(self._lines, rows), strict=True)
@@ -187,8 +209,10 @@ class FormatTable(BareTable):
     def statuses(self, rows: Rows) -> Sequence[str] | None:
         return self._texts("status", rows) if self.known.is_access_log else None
 
-    def continuation(self, below: str) -> str:
-        return self.known.continuation(below)
+    def body(self, row: int, message: str, below: str) -> str:
+        if row not in self.messages_below:
+            return f"{message}\n{self.known.continuation(below)}"
+        return dedent(below.partition(": ")[2] if self.known.has_level_below else below)
 
     def written(self, rows: Rows) -> Sequence[str]:
         return list(map(self.known.written, at(self._lines, rows)))
@@ -229,7 +253,7 @@ class FormatTable(BareTable):
             lines = headers if all(map(str.endswith, headers, repeat(" "))) else lines
         rows = [self.rows[position] for position in hinted_rows(lines, hints)]
         split = []
-        for row, message in zip(rows, self.messages(rows), strict=True):
+        for row, message in zip(rows, self._messages_in_lines(rows), strict=True):
             line = self._lines[row]
             # The message ends its line as a rule, and then no group begins or ends inside it.
             header_end = len(line) - len(message) if line.endswith(message) else len(line)
