@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import Enum
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 # A level is an index into LEVELS, so that levels compare as numbers.
@@ -108,6 +109,11 @@ def follow(tree: dict[str, Any], path: str) -> Any:
             return found
         dot = path.find(".", dot + 1)
     return MISSING
+
+
+def openings_of(path: str) -> list[str]:
+    """The keys of which a tree must have one for `follow` to find `path` in it."""
+    return list(accumulate(path.split("."), "{}.{}".format))
 
 
 def field_paths(tree: dict[str, Any], prefix: str = "") -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 Span = tuple[int, int]
 
 
-def _options(*, latin1: bool = False, case_sensitive: bool = True) -> Any:
+def _options(*, latin1: bool = False, case_sensitive: bool = True, mebibytes: int = 16) -> Any:
     import re2
 
     options = re2.Options()
@@ -19,7 +19,7 @@ def _options(*, latin1: bool = False, case_sensitive: bool = True) -> Any:
     if latin1:
         options.encoding = re2.Options.Encoding.LATIN1
         # Built-in patterns are large. A DFA takes this memory only as it needs it, and is slow once it runs out.
-        options.max_mem = 16 << 20
+        options.max_mem = mebibytes << 20
     return options
 
 
@@ -39,14 +39,15 @@ def compile_pattern(pattern: str, *, case_sensitive: bool = True) -> Any:
 class ByteRegex:
     """An RE2 pattern for text of one byte a character, compiled on first use."""
 
-    def __init__(self, pattern: str) -> None:
-        self._pattern = pattern.encode("ascii")
+    def __init__(self, pattern: str, *, mebibytes: int = 16) -> None:
+        """A third of `mebibytes` is for the states of its DFA."""
+        self._pattern, self._mebibytes = pattern.encode("ascii"), mebibytes
 
     @cached_property
     def _regex(self) -> Any:
         import re2
 
-        return re2.compile(self._pattern, _options(latin1=True))
+        return re2.compile(self._pattern, _options(latin1=True, mebibytes=self._mebibytes))
 
     @cached_property
     def _groups(self) -> range:

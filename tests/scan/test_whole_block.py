@@ -302,6 +302,41 @@ def test_lines_that_nearly_are_dockers_own_are_read_alike(fill, seed):
     fill("\n".join(lines).encode(), keys)
 
 
+@pytest.mark.parametrize(
+    "odd",
+    [
+        ['{"log":"{\\"ti","stream":"stdout"', '{"log":7,"stream":"stdout"'],
+        ['{"log":"{\\"ti","stream":"stdout","stream":"b"'],
+        ['{"log":"a\\nb","stream":"stdout"', '{"log":"c\\n","stream":"stderr"'],
+    ],
+)
+@pytest.mark.parametrize("inner", ['{"level":"info","msg":"m"}', "Apr  6 08:00:00 shop kiln[7]: lit"])
+def test_the_rest_of_a_split_line_is_found_past_odd_lines(fill, odd, inner):
+    openings = [json.dumps({"log": f"{inner}\n", "stream": "stdout"}).removesuffix("}")] * 100
+    openings[70:70] = odd
+    fill("\n".join(f'{opening},"time":"{stamp(n)}"}}' for n, opening in enumerate(openings)).encode(), [KINDS])
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"MessageTemplate": "failed: {E}", "E": "shop.FiringException: x\n\tat shop.Kiln.fire(Kiln.java:1)"},
+        {"MessageTemplate": "at {Level}", "E": 1},
+        {"MessageTemplate": "counted {E}", "E": 2**70},
+        {"MessageTemplate": "m", "Exception": 1, "exception": [{"exc_type": "E"}]},
+    ],
+)
+def test_an_odd_template_among_usual_ones_is_read_alike(fill, members):
+    usual = {"MessageTemplate": "failed: {E}", "E": "no"}
+    lines = [{"Timestamp": stamp(n), "Level": "Error", **(members if n == 9 else usual)} for n in range(40)]
+    fill("\n".join(map(json.dumps, lines)).encode(), [KINDS, Field("message"), Field("exception.type")])
+
+
+def test_a_capture_in_logfmt_comes_from_a_value_before_a_key(fill):
+    lines = [f"{HEADS['logfmt'](n)}k8s=a took={n}" for n in range(30)]
+    fill("\n".join(lines).encode(), [Matches(r"(?P<n>\d+)", False, "n")])
+
+
 def test_dockers_own_lines_are_cut_rather_than_parsed(fill, monkeypatch):
     parsed, load = [], envelopes.load_objects
     monkeypatch.setattr(envelopes, "load_objects", lambda lines: parsed.extend(lines) or load(lines))

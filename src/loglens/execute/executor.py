@@ -116,7 +116,7 @@ class ScanExecutor:
         is_large, has_many_files = can_share and size >= BYTES_WORTH_WORKERS, len(unread) > FEW_FILES
         steps: deque[_Step] = deque()
         deferred: list[BlockRange] = []  # Steps left these unread. They come before whatever follows them.
-        stride, may_lengthen, is_first = 1, self._is_search, not self._is_search
+        stride, may_lengthen, can_judge = 1, self._is_search, self._is_search
         try:
             while True:
                 if not steps:
@@ -133,8 +133,8 @@ class ScanExecutor:
                 outcomes = self._wait(steps[0].outcomes)
                 batches = self._finish(steps.popleft(), outcomes, unread, deferred)
                 # A file's last block is read first, and may be too short to show how large the others' batches are.
-                may_lengthen = not (is_first or any(one.is_whole and one.size > _LARGE_BATCH for _, one in batches))
-                is_first = False
+                may_lengthen = can_judge and not any(one.is_whole and one.size > _LARGE_BATCH for _, one in batches)
+                can_judge = True
                 self._budget.check_cancelled()
                 self._budget.report(*self._findings.progress())
                 yield batches

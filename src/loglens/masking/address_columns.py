@@ -155,16 +155,16 @@ class AddressColumns:
         return firsts
 
     def _first_anywhere(self, texts: Sequence[str], kind: Kind) -> list[str | None]:
-        hints, search = _first_hints(texts, (EMAIL_HINT,) if kind == "email" else (IPV4_HINT, IPV6_HINT))
-        rows, by_word = list(hints), self._first[kind]
-        words = list(map(texts.__getitem__, rows))
-        if has_spaces := any(map(contains, words, repeat(" "))):
-            spaces = map(str.rfind, words, repeat(" "), repeat(0), map(re.Match.start, hints.values()))
-            words = [text[space + 1 :].partition(" ")[0] for text, space in zip(words, spaces, strict=True)]
+        matches, search = _first_hints(texts, (EMAIL_HINT,) if kind == "email" else (IPV4_HINT, IPV6_HINT))
+        rows, hinted, by_word = list(matches), list(map(texts.__getitem__, matches)), self._first[kind]
+        if not any(map(contains, hinted, repeat(" "))):
+            return list(map(dict(zip(rows, map(by_word.__getitem__, hinted), strict=True)).get, range(len(texts))))
+        spaces = map(str.rfind, hinted, repeat(" "), repeat(0), map(re.Match.start, matches.values()))
+        words = [text[space + 1 :].partition(" ")[0] for text, space in zip(hinted, spaces, strict=True)]
         firsts = dict(zip(rows, map(by_word.__getitem__, words), strict=True))
         # The first word that is hinted at is the address, unless it only looks like one or follows a word of context.
-        contexts = _first_words_of_context(texts, rows) if has_spaces else {}
-        for row in {*contexts, *compress(rows, map(not_, firsts.values()))} if has_spaces else ():
+        contexts = _first_words_of_context(texts, rows)
+        for row in {*contexts, *compress(rows, map(not_, firsts.values()))}:
             text, address, end = texts[row], "", 0
             while not address and (found := search(text, end)):
                 at = found.start()

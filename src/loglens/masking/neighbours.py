@@ -18,9 +18,10 @@ Range = tuple[int, int]
 
 # The journal writes a coloured message as an array of byte values, in which no hint can be seen.
 _BYTE_VALUES = r'"MESSAGE" *: *\['
-# On patterns as long as these RE2 scans as fast as Hyperscan, which would take a second to compile them.
 HINT = "|".join(f"(?:{hint})" for hint in (*CONTEXT_HINTS, _BYTE_VALUES))
+# On patterns as long as these RE2 scans as fast as Hyperscan, which would take a second to compile them.
 _HINT = ByteRegex(HINT)
+_SEARCHED_AHEAD = 8 * limits.KIB
 _JOURNAL_SIGN = b'"__REALTIME_TIMESTAMP"'
 _LONG_RUN = 8 * limits.NEIGHBOUR_BYTES  # the next hint begins another, which bounds the memory for short lines
 _LINES_BELOW = re.compile(rb"(?:[^\n]*+\n){0,%d}" % (limits.NEIGHBOUR_LINES + 1))
@@ -48,10 +49,13 @@ class Windows:
         return _runs(self._data, sorted(set(self._hinted_lines(spans))), self._reach)
 
     def may_be_in_a_run(self, start: int, end: int) -> bool:
-        """Far quicker than `runs` for a few records, and for many no slower if they come in order."""
-        low = self._data.rfind(b"\n", 0, max(start - self._reach - 1, 0)) + 1
-        high = self._data.find(b"\n", end + self._reach + 1) + 1 or len(self._data)
+        """Far quicker than `runs` for a few records. Those that come in order share their searches."""
+        low, high = max(start - self._reach - 1, 0), min(end + self._reach + 1, len(self._data))
         free_low, free_high = self._free_of_hints
+        if free_low <= low and high <= free_high:
+            return False
+        low = self._data.rfind(b"\n", 0, max(low - _SEARCHED_AHEAD, 0)) + 1
+        high = self._data.find(b"\n", high + _SEARCHED_AHEAD) + 1 or len(self._data)
         if high < free_low or low > free_high:
             free_low = free_high = low
         if any(self._hinted_lines([(low, free_low), (free_high, high)])):

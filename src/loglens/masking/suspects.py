@@ -42,7 +42,7 @@ TRIGGERS = (
     named_values.ASSIGNMENT,
 )
 _COMMON = TRIGGERS[-2:]
-_ANY = ByteRegex("|".join(f"(?:{trigger.pattern})" for trigger in TRIGGERS))
+_ANY = ByteRegex("|".join(f"(?:{trigger.pattern})" for trigger in TRIGGERS), mebibytes=64)
 _regex = cache(ByteRegex)
 # A line with more hits is not worth judging piece by piece.
 _MOST_HITS = 32

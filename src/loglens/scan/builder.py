@@ -106,7 +106,7 @@ class BatchBuilder:
     def _whole_block(
         self, events: BlockEvents, starts: list[int] | None = None
     ) -> tuple[CutBlock, list[Part], list[Sequence[int]]]:
-        """The rows that whole-block calls give, and the lines that each part has. Raises Unsupported."""
+        """The parts that whole-block calls give, and the rows of the block that each has. Raises Unsupported."""
         keys = list(self._extractors)
         fields = whole_block.fields_needed(keys, events.reader)
         # With no fields at all, the lines would not be screened for secrets.

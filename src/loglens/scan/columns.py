@@ -6,11 +6,10 @@ A key names a column in a job and in the cache. The whole-block way must give wh
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import accumulate
 from typing import Any
 
 from loglens.masking import Masker
-from loglens.model import MISSING, Event
+from loglens.model import MISSING, Event, openings_of
 from loglens.scan.lines import Lines
 from loglens.scan.routes import route_of
 from loglens.scan.search import Literal, Regex, parts_of
@@ -24,9 +23,9 @@ PATH_FIELDS = (
     "attributes.http.route", "attributes.url.path", "attributes.http.target", "attributes.url.full",
 )  # fmt: skip
 # An event has such a field only if it has one of these keys, which is far quicker to tell.
-_KEYS_TO_PATHS = {name: list(accumulate(name.split("."), "{}.{}".format)) for name in PATH_FIELDS}
+_KEYS_TO_PATHS = {name: openings_of(name) for name in PATH_FIELDS}
 _LONGEST_EXCEPTION_MESSAGE = 300
-_BYTES_A_KIND = 200
+_BYTES_A_KIND = 320
 
 
 @dataclass(frozen=True)

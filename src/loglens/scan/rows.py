@@ -17,7 +17,7 @@ _SHORTEST_MEAN_RUN = 16  # Shorter runs are taken sooner a cell at a time than a
 
 
 class _Runs(list[int]):
-    """Sorted rows with few gaps, as where a block's odd lines are left out."""
+    """Sorted rows with few gaps, as where a block's odd lines are left out. They must not be changed."""
 
     def __init__(self, slices: list[slice]) -> None:
         self.slices = slices
@@ -56,7 +56,7 @@ def sorter(keys: Sequence[int], ordered: int) -> Picker:
 
 
 def without(rows: Rows, unwanted: Collection[int]) -> Rows:
-    """`unwanted` must be quick to look a row up in."""
+    """`unwanted` must be quick to look a row up in. A range of rows must have no gaps."""
     if not unwanted:
         return rows
     runs = rows.slices if isinstance(rows, _Runs) else [slice(rows.start, rows.stop)] if isinstance(rows, range) else []

@@ -340,7 +340,7 @@ def take_exception(record: Object, roles: Roles, renders: bool) -> dict[str, str
     message = _take_text(record, roles.exception_message) if stack or kind else ""
     if kind and not stack and "record" in record:  # loguru prints the trace only in its formatted text
         stack = _take_text(record, [("text", "")])
-    raised = record.get("exception")  # structlog's dict_tracebacks; the frames stay a field
+    raised = roles.value_at(record, "exception")  # structlog's dict_tracebacks; the frames stay a field
     if not (stack or kind) and isinstance(raised, list) and raised and isinstance(raised[0], dict):
         kind, message = (as_text(raised[0].get(key, "")) for key in ("exc_type", "exc_value"))
     return {key: text for key, text in (("type", kind), ("message", message), ("stack", stack)) if text}

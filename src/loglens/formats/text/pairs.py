@@ -45,8 +45,8 @@ def written_pairs(name: str, lines: Sequence[str]) -> list[str | None]:
             if _may_swallow_a_pair(lines[row][: matches[row].start()]):  # type: ignore[union-attr]
                 found[row] = None
     if "{" in text:
-        # An object's key may be written with escapes, or be the first part of a dotted name.
-        key = '"' + (name.partition(".")[0] if "." in name else name + '"')
+        # An object's key may be written with escapes, be the first part of a dotted name, or come again as `2#key`.
+        key = '"' if "#" in name else '"' + (name.partition(".")[0] if "." in name else name + '"')
         signs = filter(text.__contains__, (f"{name}=", key, "\\"))
         for row in chain.from_iterable(compress(count(), map(contains, lines, repeat(sign))) for sign in signs):
             if "{" in lines[row]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import compress, repeat
+from itertools import compress, islice, repeat
 from operator import contains, eq, not_, or_
 from typing import Any
 
@@ -147,10 +147,13 @@ def _several_lines_parts(events: TableEvents, search: Search) -> Iterator[tuple[
     if not (positions := sorted(events.several_lines)):
         return
     rows = [events.rows[position] for position in positions]
-    _, *columns = *events.texts(rows, search), events.written(rows)
-    for position, *others, written in zip(positions, *map(events.masker.addresses.hide, columns), strict=True):
+    hide, others = events.masker.addresses.hide, [list[str]() for _ in rows]
+    for texts in islice(events.texts(rows, search), 1, None):
+        for own, text in zip(compress(others, texts), hide(list(filter(None, texts))), strict=True):
+            own.append(text)
+    for position, own, written in zip(positions, others, hide(events.written(rows)), strict=True):
         message, exception = events.several_lines[position]
-        yield position, [message, *others, *(exception.get(part, "") for part in ("type", "message", "stack")), written]
+        yield position, [message, *own, *(exception.get(part, "") for part in ("type", "message", "stack")), written]
 
 
 def _first_addresses(events: TableEvents, is_email: bool) -> Column:
@@ -224,7 +227,9 @@ def _contains(events: TableEvents, literal: Literal) -> Column:
 
 def _matches(events: TableEvents, key: Matches) -> Column:
     regex = _regex(key.pattern, events.masker, case_sensitive=key.case_sensitive)
-    search = Search(events.masker, numbers=True, edges=bool(_EDGE_IN_A_REGEX.search(key.pattern)))
+    search = Search(
+        events.masker, numbers=True, edges=bool(_EDGE_IN_A_REGEX.search(key.pattern)), captures=bool(key.group)
+    )
 
     def find(texts: Sequence[str]) -> Sequence[Any]:
         column = Column.of_texts(texts)

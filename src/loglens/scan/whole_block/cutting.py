@@ -1,5 +1,6 @@
 """Sorts the lines of a block into tables, and into the spans that are left to the reader."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -31,6 +32,7 @@ from loglens.scan.whole_block.text_tables import BareTable, FormatTable, cut_by_
 
 Formatted = tuple[LineFormat, dict[str, ByRow], Rows]  # a format, the columns of its groups, and its rows
 
+_ESCAPED_LINE_END = re.compile(r"\\(?:n|u000[aA])")
 _FEWEST_LINES = 16
 _MOST_LINES = 60_000  # A block is cut in one step that cannot be interrupted.
 _FEW_HEADS = 8  # One row in so many is looked up sooner than all are tested.
@@ -54,6 +56,8 @@ class CutBlock:
         for envelope in self._reader.dialect.envelopes:
             self.layers.append(layer := peel(envelope, self.lines, needs_content=fields is not None))
             self.lines = layer.lines
+        if any(layer.partial_rows for layer in self.layers[:-1]):
+            raise Unsupported  # An inner envelope cannot be peeled off a part of a line.
         self.traces: dict[int, int] = {}  # For a row whose record goes on below it, the row after its last.
         self._blank_rows: Rows = ()
         self._spans: list[tuple[int, int]] = []
@@ -108,9 +112,8 @@ class CutBlock:
 
     def rows_in_doubt(self, table: Table, *, needs_rendering: bool) -> set[int]:
         """Rows that the screen of whole lines passed, but whose columns could differ from their events."""
-        if isinstance(table, JsonTable) and needs_rendering:
-            rendered = "\n".join(map(str.replace, table.render(), repeat("\n"), repeat("\\n")))
-            return {table.rows[position] for position in self._screened(rendered.encode())}
+        if isinstance(table, JsonTable) and table.renders:
+            return self._rendered_in_doubt(table) if needs_rendering else self._with_trace_in_a_hole(table)
         if self._fields is None or not isinstance(table, FormatTable):
             return set()
         heads = self._heads(table.rows)
@@ -143,6 +146,17 @@ class CutBlock:
         while (first := is_left.find(1, stop)) >= 0:
             stop = is_left.find(0, first)
             yield self.starts[first], min(self.starts[stop], self._events.block.end)
+
+    def _rendered_in_doubt(self, table: JsonTable) -> set[int]:
+        rendered = SplitText.of(list(map(str.replace, table.render(), repeat("\n"), repeat("\\n"))))
+        # The parser of whole blocks turns an integer of over 64 bits into a float, which the reader does not.
+        return {table.rows[position] for position in (*self._screened(rendered.encoded), *rendered.rows_holding("e+"))}
+
+    def _with_trace_in_a_hole(self, table: JsonTable) -> set[int]:
+        """An event's kind is its template's, unless a value with line ends gives it an exception."""
+        if table.exceptions(table.rows) or not self.lines.holds("\\"):
+            return set()
+        return set(where(table.rows, map(_ESCAPED_LINE_END.search, at(self.lines, table.rows))))
 
     def _delimited_tables(self, reader: TableReader) -> list[Table]:
         rows, suspects = DelimitedRows(reader, self.lines.all), set()

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from loglens.formats import levels
-from loglens.formats.envelopes import Envelope, JsonEnvelope, TextEnvelope
+from loglens.formats.envelopes import Envelope, Fragment, JsonEnvelope, TextEnvelope
 from loglens.formats.json.jsontext import as_text, load_objects, unescape_all
 from loglens.formats.text.cleaning import clean
 from loglens.masking import Masker
@@ -136,6 +136,10 @@ class _JsonLayer(Layer):
         if (cleaned := clean(self.lines.text)) != self.lines.text:
             self.lines = SplitText(cleaned)
         self.odd_rows = sorted(odd)
+        # Only the envelope itself can tell whether an odd line is in it, and then of which stream, and a part or not.
+        fragments = {row: (envelope.unwrap(outer[row]) or [Fragment("")])[0] for row in odd}
+        self._odd_streams = {row: fragment.labels.stream for row, fragment in fragments.items()}
+        self.partial_rows += (row for row, fragment in fragments.items() if fragment.is_partial)
         self._streams = [list(map(dict.get, self._rests.values, repeat(key), repeat(""))) for key in envelope.stream]
         self.levels = bytes(self._by_row(self._take_levels())) if envelope.level else None
         self._loggers = self._take_loggers() if envelope.loggers else None
@@ -147,7 +151,10 @@ class _JsonLayer(Layer):
         values = list(map(dict.pop, self._rests.values, repeat(key), repeat(None)))
         if usual is None:
             return values
-        cells, is_own = usual.cells[key], [index >= usual.rests or value is None for index, value in enumerate(values)]
+        cells, is_own = (
+            usual.cells[key],
+            [index >= usual.first_whole or value is None for index, value in enumerate(values)],
+        )
         for row in where(range(len(cells)), self._by_row(is_own)):
             cells[row] = values[self._rests.codes[row]]
         return cells
@@ -182,6 +189,8 @@ class _JsonLayer(Layer):
         return set().union(*self._rests.values)
 
     def stream_of(self, row: int) -> tuple[object, ...]:
+        if row in self._odd_streams:
+            return self._odd_streams[row]
         return tuple(as_text(column[self._rests.codes[row]]) for column in self._streams)
 
     def loggers(self, rows: Rows) -> Sequence[str] | None:
@@ -219,9 +228,8 @@ class _JsonLayer(Layer):
 
 class _UsualLines(NamedTuple):
     cells: dict[str, list[Any]]  # each row's text and time, by their keys
-    rests: (
-        int  # So many of the lines to parse stand for usual lines, with an empty text and time. The others are whole.
-    )
+    # The first lines to parse stand for usual lines, with an empty text and time. From this index on they are whole.
+    first_whole: int
 
 
 def _without_text_and_time(envelope: JsonEnvelope, lines: SplitText) -> tuple[Column, _UsualLines | None]:

@@ -8,14 +8,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
-from itertools import accumulate, repeat, zip_longest
+from itertools import repeat, zip_longest
 from typing import Any, NamedTuple
 
 from loglens.formats.json import structured
 from loglens.formats.json.causes import exception_holders
 from loglens.formats.json.structured import JsonKeys, Place, Roles
 from loglens.masking import Masker
-from loglens.model import MISSING, Event, follow
+from loglens.model import MISSING, Event, follow, openings_of
 from loglens.scan.batch import Column
 from loglens.scan.rows import Rows, split_by
 from loglens.scan.whole_block.json_records import Path, Records
@@ -55,6 +55,7 @@ class JsonTable(Table):
         self._probe = Event(None, 0)
         self._paths: dict[str, Path] = {}
         self._usual: dict[str, Any] = {}
+        self._header: list[Path] = []
         self._exception: dict[str, str] = {}
         self._rendering: tuple[Roles, JsonKeys] | None = None
         self._statuses: ByRow | None = None
@@ -64,6 +65,7 @@ class JsonTable(Table):
         """Learn where the parts are, once the places of the time and the level have been taken."""
         sample = self._records.record(self.rows[0])
         probe = _probe_of(sample, roles, self._paths, is_one_layout=self._records.is_one_layout)
+        self._header = [path for place in header if (path := structured.path_of(sample, place))]
         for place in header:
             structured.remove(probe, place)
         if (roles.stack or roles.exception_type) and not roles.is_herald:
@@ -79,14 +81,16 @@ class JsonTable(Table):
         if self._probe.exception and (is_composed or not self._exception or exception_holders(self._probe.fields)):
             raise Unsupported
 
+    @property
+    def renders(self) -> bool:
+        return self._rendering is not None
+
     def render(self) -> Sequence[str]:
         """The messages that the reader composes from templates. They must be screened, like the lines."""
-        if not self._rendering:
-            return ()
+        assert self._rendering
         roles, keys = self._rendering
-        texts = [
-            structured.content(record, roles, keys.renders).text for record in self._records.values_at(self.rows, ())
-        ]
+        records = _without(self._records.values_at(self.rows, ()), self._header)
+        texts = [structured.content(record, roles, keys.renders).text for record in records]
         self._rendered = by_row(self.rows, texts)
         return texts
 
@@ -166,13 +170,13 @@ class OpenTable(JsonTable):
             raise Unsupported  # The other keys may then have a say in its exception or its message.
         sample = self._records.record(self.rows[0])
         self._roles, self._rendering = roles, self._rendering and (roles, keys)
-        self._taken = list(_taken(sample, self._probe.fields, [structured.path_of(sample, place) for place in header]))
+        self._taken = list(_taken(sample, self._probe.fields, self._header))
         self._known_fields: tuple[Rows, Sequence[dict[str, Any]]] = (), ()
 
     def field(self, name: str, rows: Rows, masker: Masker) -> Column | None:
         if may_be_hidden(name):
             raise Unsupported
-        if self._keys.isdisjoint(accumulate(name.split("."), "{}.{}".format)):
+        if self._keys.isdisjoint(openings_of(name)):
             return None
         if "." in name:
             return masked_values(list(map(follow, self._fields(rows), repeat(name))), masker)
@@ -203,7 +207,7 @@ class OpenTable(JsonTable):
         return self._known_fields[1]
 
 
-def _taken(record: dict[str, Any], left: dict[str, Any], header: list[Path | None], path: Path = ()) -> Iterator[Path]:
+def _taken(record: dict[str, Any], left: dict[str, Any], header: list[Path], path: Path = ()) -> Iterator[Path]:
     """The paths of the values that were given roles, given what is `left` of the record's probe."""
     for key, value in record.items():
         own = (*path, key)

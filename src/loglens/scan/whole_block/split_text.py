@@ -58,11 +58,12 @@ class SplitText(Sequence[str]):
     def __getitem__(self, rows: Any) -> Any:
         if not (starts := self._starts):
             return self.all[rows]
-        first, stop, step = rows.indices(len(self)) if isinstance(rows, slice) else (rows, rows + 1, None)
-        if step not in (1, None):
-            return list(self.at(range(first, stop, step)))
-        text = self.text[starts[first] - self._origin : starts[max(first, stop)] - self._origin]
-        return text.split("\n")[:-1] if step else text[:-1]
+        own = range(len(starts) - 1)[rows]
+        if isinstance(own, int):
+            return self.text[starts[own] - self._origin : starts[own + 1] - self._origin - 1]
+        if own.step != 1 or not own:
+            return list(self.at(own))
+        return self.text[starts[own.start] - self._origin : starts[own.stop] - self._origin - 1].split("\n")
 
     def at(self, rows: Rows) -> Sequence[str]:
         if not self._starts or _FEW * len(rows) > len(self):

@@ -27,6 +27,7 @@ class Search(NamedTuple):
     masker: Masker
     numbers: bool  # the spelling of a number, a boolean or null
     edges: bool  # the start or the end of a text, so that a part of a line may match where the line does not
+    captures: bool = False  # It matters which text holds the first match.
 
 
 def at(column: ByRow, rows: Rows) -> Sequence[Any]:

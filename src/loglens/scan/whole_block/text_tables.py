@@ -21,8 +21,9 @@ from loglens.quantities import duration_ms
 from loglens.scan.batch import Column
 from loglens.scan.rows import Rows, pick, without
 from loglens.scan.search import leaves
-from loglens.scan.whole_block.tables import ByRow, Search, Table, at, cut, positions_of, where
+from loglens.scan.whole_block.tables import ByRow, Search, Table, Unsupported, at, cut, positions_of, where
 
+_MOST_TEXTS = 256  # of one row. Each is a column that all the rows must have.
 _ADDRESS_CHARACTERS = re.compile(r"(?:[\w.:@%+-]|[^\x00-\x7f]){2}", re.ASCII)
 
 
@@ -120,7 +121,9 @@ class BareTable(Table):
         doubtful = where(rows, tests)
         found = zip(doubtful, self._all_pairs(doubtful, search.masker), strict=True)
         texts = {row: list(leaves(self._own_pairs(row, fields))) for row, fields in found}
-        for nth in range(max(map(len, texts.values()), default=0)):
+        if (most := max(map(len, texts.values()), default=0)) > _MOST_TEXTS:
+            raise Unsupported
+        for nth in range(most):
             nth_texts = {row: own[nth] for row, own in texts.items() if nth < len(own)}
             yield list(map(nth_texts.get, rows, repeat("")))
 
@@ -231,7 +234,10 @@ class FormatTable(BareTable):
     def field_texts(self, rows: Rows, search: Search) -> Iterator[Sequence[str]]:
         for group in self._fields.values():
             yield group_texts(self._texts(group, rows))
-        yield from super().field_texts(rows, search)
+        # In logfmt no message holds the pairs, so their values are searched before the line is.
+        yield from super().field_texts(
+            rows, search._replace(edges=search.edges or (search.captures and self.known.is_logfmt))
+        )
         if self.known.duration and search.numbers:
             durations = self._durations(rows)
             yield Column(
