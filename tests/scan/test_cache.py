@@ -1,11 +1,13 @@
 """What the cache saves, and that it changes no answer."""
 
 import os
+from types import SimpleNamespace
 
 import pytest
 from harness import WIDE, record, write
 from made_up_logs import made_up_log
 
+from loglens import limits
 from loglens.masking import Policy
 from loglens.scan import scanner
 
@@ -92,3 +94,19 @@ def test_notices_are_given_again_from_the_cache(root, dispatch, blocks_read):
     first = client.summary("find_patterns")["notices"]
     assert first and client.summary("find_patterns")["notices"] == first
     assert blocks_read == [0]
+
+
+@pytest.mark.parametrize("size", [0, 1 << 20])
+def test_a_task_that_runs_out_of_room_changes_no_answer(root, dispatch, monkeypatch, size):
+    for name in ("a.log", "b.log"):
+        (root / name).write_bytes(made_up_log("json", name, events=400))
+    write(root / "c.log", [record(1, "lit")])
+
+    def answers():
+        server = dispatch(root, block_bytes=4096, cache_size=size)
+        patterns = server.summary("find_patterns")["patterns"]
+        return [(row["count"], row["content"]) for row in patterns], server.summary("aggregate_logs")["levels"]
+
+    expected = answers()
+    monkeypatch.setattr(scanner, "limits", SimpleNamespace(**vars(limits) | {"STEP_BYTES": 1}))
+    assert answers() == expected

@@ -35,11 +35,11 @@ Batches = Generator[list[tuple[Source, Batch]], None, None]
 
 BYTES_WORTH_WORKERS = 4 * limits.MIB
 FEW_FILES = 100  # Each of so many is profiled even if it cannot match, so that an empty result can be explained.
-# A step's batches wait in memory for their turn, so a step is long only where they are nearly empty.
-_BLOCKS_TO_PARSE, _BLOCKS_TO_SEARCH = 2, 16
+# A worker stands idle between steps, but a step's batches wait in memory for their turn.
+_BLOCKS_TO_PARSE, _BLOCKS_TO_SEARCH = 8, 16
+_FEWEST_STEPS = 32  # Longer steps would leave a core with nothing to do at the end of a scan.
 _MOST_BLOCKS_PASSED = 1024
 _MOST_KEPT_DECODERS = limits.PARKED_ARCHIVES // 2  # Those that have ended stay parked too.
-_LARGE_BATCH = 2 * limits.MIB
 _FILES_WORTH_A_BLOCK = 32
 _POLL_SECONDS = 0.05
 _GONE = "was deleted, replaced or moved out of the roots, so the rest of it was not read"
@@ -116,25 +116,27 @@ class ScanExecutor:
         is_large, has_many_files = can_share and size >= BYTES_WORTH_WORKERS, len(unread) > FEW_FILES
         steps: deque[_Step] = deque()
         deferred: list[BlockRange] = []  # Steps left these unread. They come before whatever follows them.
-        stride, may_lengthen, can_judge = 1, self._is_search, self._is_search
+        most_to_parse = min(max(size // self._block_bytes // _FEWEST_STEPS, 2), _BLOCKS_TO_PARSE)
+        stride, longest, has_seen_a_step = 1, _BLOCKS_TO_SEARCH if self._is_search else 1, self._is_search
         try:
             while True:
                 if not steps:
                     unread.extendleft(reversed(deferred))
                     deferred.clear()
                 is_parallel = is_large and not (lazily and (stride < 4 or (unread and unread[0].decoder_key)))
-                most_steps = (2 * CORES if may_lengthen else CORES) if is_parallel else 1
+                most_steps = (2 * CORES if longest > 1 else CORES) if is_parallel else 1
                 while unread and not deferred and len(steps) < most_steps and self._may_start(unread[0], steps):
-                    if parts := self._take(unread, stride):
+                    if parts := self._take(unread, stride, most_to_parse):
                         steps.append(_Step(parts, self._start(parts, is_parallel, has_many_files)))
-                    stride = min(2 * stride, _BLOCKS_TO_SEARCH) if may_lengthen else 1
+                    stride = min(2 * stride, longest)
                 if not steps:
                     return
                 outcomes = self._wait(steps[0].outcomes)
                 batches = self._finish(steps.popleft(), outcomes, unread, deferred)
                 # A file's last block is read first, and may be too short to show how large the others' batches are.
-                may_lengthen = can_judge and not any(one.is_whole and one.size > _LARGE_BATCH for _, one in batches)
-                can_judge = True
+                largest = max((batch.size for _, batch in batches if batch.is_whole), default=1)
+                longest = min(max(limits.STEP_BYTES // largest, 1), _BLOCKS_TO_SEARCH) if has_seen_a_step else 1
+                stride, has_seen_a_step = min(stride, longest), True
                 self._budget.check_cancelled()
                 self._budget.report(*self._findings.progress())
                 yield batches
@@ -187,10 +189,10 @@ class ScanExecutor:
         is_any_large = any(one.source.snapshot.may_have_large_decoder for one in kept)
         return len(kept) >= _MOST_KEPT_DECODERS or (is_any_large and following.source.snapshot.may_have_large_decoder)
 
-    def _take(self, unread: deque[BlockRange], stride: int) -> list[_Part]:
+    def _take(self, unread: deque[BlockRange], stride: int, most_to_parse: int) -> list[_Part]:
         """The next step's parts: blocks of plain files, or of the members that share one decoder."""
         decoder_key = unread[0].decoder_key
-        most = _BLOCKS_TO_SEARCH if self._is_search else _BLOCKS_TO_PARSE
+        most = _BLOCKS_TO_SEARCH if self._is_search else most_to_parse
         count = min(stride, limits.BLOCKS_DECODED_AHEAD if decoder_key else most)
         parts, room = [], count * self._block_bytes
         while unread and room > 0 and unread[0].decoder_key == decoder_key:

@@ -55,7 +55,7 @@ class Task(NamedTuple):
 
 @dataclass
 class Outcome:
-    """The batches of a read's first blocks. It has fewer if the file ends, or if time ran out."""
+    """The batches of a read's first blocks. It has fewer if the file ends, or if time or room ran out."""
 
     profile: FileProfile | None
     batches: list[Batch] = field(default_factory=list)
@@ -90,21 +90,26 @@ def run_task(
     With `only_searches`, it raises NeedsWorker rather than parse much. With `hand_over`, it leaves the parsing to that,
     and reads on meanwhile.
     """
-    scanner = _scanner_for(task.job)
+    scanner, room = _scanner_for(task.job), limits.STEP_BYTES
+
+    def must_stop() -> bool:
+        return room <= 0 or deadline.is_spent()
 
     def fill(block: _ReadBlock) -> Callable[[], Batch | None]:
+        nonlocal room
         if block.is_costly and only_searches:
             raise NeedsWorker
         if block.is_costly and hand_over and len(block.block.data) >= _BYTES_WORTH_A_PIPE:
             return hand_over(block.batch).result
         batch = block.batch(deadline)
+        room -= batch.size if batch and batch.is_whole else 0
         return lambda: batch
 
     outcomes: list[tuple[Outcome, list[Callable[[], Batch | None]]]] = []
     for read in task.reads:
         must_progress = task.must_progress and not outcomes
         try:
-            if not must_progress and deadline.is_spent():
+            if not must_progress and must_stop():
                 outcomes.append((Outcome(read.profile), []))
             elif task.may_skip_profiles and not read.profile and scanner.rules_out(read.source.snapshot):
                 outcomes.append((Outcome(None, is_ruled_out=True), []))
@@ -112,7 +117,7 @@ def run_task(
                 raise NeedsWorker
             else:
                 profile = read.profile or scanner.profile(read.source)
-                with closing(scanner.blocks(read, profile.dialect, deadline, must_progress)) as blocks:
+                with closing(scanner.blocks(read, profile.dialect, deadline, must_progress, must_stop)) as blocks:
                     outcomes.append((Outcome(profile), list(map(fill, blocks))))
         except Changed as change:
             outcomes.append((Outcome(None, change=change), []))
@@ -181,15 +186,15 @@ class _Scanner:
         return profile_of(self._roots, self._job.settings, source)
 
     def blocks(
-        self, read: Read, dialect: Dialect, deadline: Deadline, must_progress: bool
+        self, read: Read, dialect: Dialect, deadline: Deadline, must_progress: bool, must_stop: Callable[[], bool]
     ) -> Generator[_ReadBlock, None, None]:
-        """They end with the file, or when time is up. Raises Changed, perhaps only after the last."""
+        """They end with the file, or at `must_stop`. Raises Changed, perhaps only after the last."""
         snapshot, size, reader = read.source.snapshot, self._job.settings.block_bytes, reader_for(dialect)
         plan = self._prefilter(dialect)
         with reading(self._roots, snapshot, deadline.is_spent) as stream, suppress(Interrupted):
             for number in read.blocks:
                 is_due = must_progress and number == read.blocks[0]
-                if deadline.is_cancelled() if is_due else deadline.is_spent():
+                if deadline.is_cancelled() if is_due else must_stop():
                     break
                 block = read_block(stream, reader, number, size)
                 info = BlockInfo(
