@@ -386,3 +386,53 @@ def test_an_address_in_a_word_of_its_own_is_hidden_as_the_masker_hides_it():
     hidden = list(map(masker.mask, words))
     assert masker.addresses.hide(words) == hidden
     assert masker.addresses.first(words, "ip") == [masker.first_address(text, "ip") or "" for text in hidden]
+
+
+PRINTED = [
+    "building shelf 3", "   Compiling kiln v0.3.1", "\tok  shop/kiln", "", "  ", "}", "# step 4", "##[group]Run make",
+    "KilnTest: 3 passed", "[12:00:07] done in 3ms", "exit status 1", "  peer 192.0.2.7 took=5", "Next step",
+]  # fmt: skip
+OPENING = [
+    "panic: oh", "goroutine 1 [running]:", "main.fire(0x1)", "\t/src/kiln.go:7 +0x1d", "shop.FiringException: cracked",
+    "\tat shop.Kiln.fire(Kiln.java:7)", "Traceback (most recent call last):", '  File "k.py", line 1, in f',
+    "  + Exception Group Traceback (most recent call last):", "thread 'main' panicked at src/main.rs:1:2:", "{", " {",
+    '  {"msg": "hi", "level": "error"}', '{"torn', "  k.rb:1:in `fire': cracked (RuntimeError)", "##[error]it broke",
+    "ERROR: no shelf", "2026-04-06 08:00:00,000 WARN [main] shop.Kiln - hot", "E0406 08:00:00.000000 7 kiln.go:7] hot",
+    "Completed 500 Internal Server Error in 5ms", "  password:", "  password=hunter" + "22x9", "Caused by: heat",
+    "KeyError: 1",
+]  # fmt: skip
+LINE_BY_LINE = {
+    "runner": lambda n, stream, text: f"2026-04-06T08:{n // 60:02}:{n % 60:02}.0000000Z {text}",
+    "jobs": lambda n, stream, text: f"job {stream}\tTest\t2026-04-06T08:{n // 60:02}:{n % 60:02}.0000000Z {text}",
+    "syslog": lambda n, stream, text: f"Apr  6 08:{n // 60:02}:{n % 60:02} shop kiln[{stream}]: {text}",
+    "journal": lambda n, stream, text: json.dumps(
+        {"__REALTIME_TIMESTAMP": f"1775462{n:03}000000", "_PID": str(stream), "MESSAGE": text}
+    ),
+}
+
+
+def printed_log(envelope, seed, odd_share):
+    dice, lines = random.Random(f"{envelope} {seed}"), []
+    for n in range(400):
+        text = dice.choice(OPENING if dice.random() < odd_share else PRINTED)
+        is_wrapped = dice.random() >= odd_share / 20
+        lines.append(LINE_BY_LINE[envelope](n, dice.choice([7, 7, 8]), text) if is_wrapped else text)
+    return "\n".join([*lines, ""]).encode()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("envelope", LINE_BY_LINE)
+def test_what_a_build_prints_is_read_alike(fill, envelope, seed):
+    keys = [KINDS, LINES, FirstAddress(False), Field("took"), Field("message"), Contains("kiln", False)]
+    fill(printed_log(envelope, seed, 0.2), keys)
+
+
+@pytest.mark.parametrize("envelope", LINE_BY_LINE)
+def test_indented_and_blank_lines_of_a_build_are_not_parsed_one_by_one(fill, envelope):
+    assert fill(printed_log(envelope, 0, 0), [KINDS]) < 0.05
+
+
+def test_a_line_of_another_format_keeps_its_level_among_lines_that_have_none(fill):
+    lines = [f"2026-04-06 08:00:{n % 60:02} unpacked shelf {n}" for n in range(2000)]
+    lines[1000] = "2026-04-06 08:00:00.000   412   430 E Kiln    : jammed"
+    assert 0 < fill("\n".join([*lines, ""]).encode(), [KINDS]) < 0.01

@@ -44,7 +44,7 @@ class EnvelopedReader(Reader):
     def cut(self, data: bytes, low: int, start: int, stop: int, high: int) -> int | None:
         if start < stop and self._is_plain_cut(data, low, start, high):
             return start
-        reach = low
+        reach, high = low, data.find(b"\n", stop + 2 * _MARGIN, high) + 1 or high
         for begun in self._gathered(data, low, high):
             first, last = begun.lines[0], begun.lines[-1]
             if first.offset >= stop:

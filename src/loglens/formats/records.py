@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import starmap
-from operator import not_
+from itertools import compress, count, filterfalse, repeat, starmap
+from operator import contains
 from typing import NamedTuple
 
 from loglens import limits
@@ -88,6 +88,15 @@ def _first_match(formats: Sequence[LineFormat], line: str) -> tuple[LineFormat, 
         if known.sign in line and (found := known.regex.match(line)):
             return known, found
     return None
+
+
+def _matching(regex: re.Pattern[str], lines: Sequence[str]) -> Iterator[int]:
+    return compress(count(), map(regex.match, lines))
+
+
+def _may_begin_a_record(line: str) -> bool:
+    """Whether a line with no header could be JSON, or take in the lines below it."""
+    return line.lstrip().startswith("{") or traces.begins_trace(line)
 
 
 class Splitter:
@@ -195,16 +204,35 @@ class Splitter:
             self._follows(header, HEADER, lines[0]) and all(map(self._follows_in_trace, lines, lines[1:]))
         )
 
-    def stand_alone(self, lines: Sequence[str]) -> list[bool]:
-        """For lines in none of the file's formats, whether each is surely a record with no time and no level.
+    def bare_lines(self, lines: Sequence[str]) -> tuple[list[int], list[int]]:
+        """Among lines in none of the file's formats, the indexes of two sorts that have no time and no level.
 
-        That holds unless the line before it in its stream is one that does not stand alone, and begins no event.
+        One that *stands alone* is a record unless the line before it in its stream is in a trace. A *passive* one is a
+        record unless that line is in a trace or begins an event. Only an envelope that goes line by line has those.
         """
-        if self.dialect.absorbs or self._operators or self._headings:
-            return [False] * len(lines)
-        doubts = [traces.MAY_BE_IN_A_TRACE, _MAY_BE_A_HEADER, levels.RAILS_OUTCOME]
-        doubts += [known.regex for known in self.formats if known in self._fallbacks or known.has_outcome_below]
-        return list(map(not_, map(any, zip(*(map(doubt.match, lines) for doubt in doubts), strict=True))))
+        if self.dialect.absorbs or self._operators or self._headings or not lines:
+            return [], []
+        formats = [known for known in self.formats if known in self._fallbacks or known.has_outcome_below]
+        doubtful = set(self.in_other_formats(lines))
+        for doubt in (levels.RAILS_OUTCOME, *(known.regex for known in formats)):
+            doubtful.update(_matching(doubt, lines))
+        like_traces = set(_matching(traces.MAY_BE_IN_A_TRACE, lines)) - doubtful
+        alone = list(filterfalse((doubtful | like_traces).__contains__, range(len(lines))))
+        if self._has_directives or not (self.dialect.envelopes and self.dialect.envelopes[-1].is_line_by_line):
+            return alone, []
+        return alone, [index for index in sorted(like_traces) if not _may_begin_a_record(lines[index])]
+
+    def in_other_formats(self, lines: Sequence[str]) -> list[int]:
+        """The sorted indexes of the lines that are details, or that `header` may find in another file's format."""
+        indexes = list(_matching(_MAY_BE_A_HEADER, lines))
+        tried = [lines[index] for index in indexes]
+        found = {index for known in self._details for index in _matching(known.regex, lines)}
+        text = "\n".join(tried)
+        for known in self._other_formats if tried else ():
+            if known.sign in text:
+                signed = list(map(contains, tried, repeat(known.sign)))
+                found.update(compress(compress(indexes, signed), map(known.regex.match, compress(tried, signed))))
+        return sorted(found)
 
     def is_in(self, known: LineFormat, line: str) -> bool:
         header = self.header(line)

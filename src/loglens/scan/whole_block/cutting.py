@@ -11,7 +11,6 @@ from typing import Any
 
 import orjson
 
-from loglens import limits
 from loglens.formats.envelopes import PLAIN_MESSAGE
 from loglens.formats.tables.rows import TableReader
 from loglens.formats.text import repeats
@@ -23,6 +22,7 @@ from loglens.scan.neighbours import Spans
 from loglens.scan.rows import Rows, positions_among, set_cells, without
 from loglens.scan.whole_block.delimited import DelimitedRows
 from loglens.scan.whole_block.envelopes import Layer, peel
+from loglens.scan.whole_block.joining import Joins
 from loglens.scan.whole_block.json_records import Path, Records, read_records
 from loglens.scan.whole_block.json_sorting import json_tables
 from loglens.scan.whole_block.json_tables import JsonTable
@@ -36,8 +36,6 @@ _ESCAPED_LINE_END = re.compile(r"\\(?:n|u000[aA])")
 _FEWEST_LINES = 16
 _MOST_LINES = 60_000  # A block is cut in one step that cannot be interrupted.
 _FEW_HEADS = 8  # One row in so many is looked up sooner than all are tested.
-_LONGEST_TRACE = limits.EVENT_BYTES // 2
-_FURTHEST_NEIGHBOUR = 1024  # in lines, which is further than a line of the same stream can be and still join
 
 
 class CutBlock:
@@ -58,9 +56,9 @@ class CutBlock:
             self.lines = layer.lines
         if any(layer.partial_rows for layer in self.layers[:-1]):
             raise Unsupported  # An inner envelope cannot be peeled off a part of a line.
-        self.traces: dict[int, int] = {}  # For a row whose record goes on below it, the row after its last.
+        self._joins = Joins(self._reader, self.lines, self.starts, self.layers)
+        self.traces = self._joins.traces
         self._blank_rows: Rows = ()
-        self._spans: list[tuple[int, int]] = []
         self.time_parser = self._reader.dialect.time_parser
 
     @cached_property
@@ -87,15 +85,11 @@ class CutBlock:
         other_rows = without(other_rows, odd)
         if not (self.layers or any(at(self.lines, other_rows))):
             self._blank_rows, other_rows = other_rows, []  # There is no loose line for them to lead to.
-        bare_rows = where(other_rows, self._reader.stand_alone(at(self.lines, other_rows)))
-        if bare_rows and self.lines.holds("Causes:"):
-            bare_rows = []  # A line that ends in that takes the next one in, even if it is a header.
-        self._bare_rows = set(bare_rows)
-        self._follow_loose_rows(sorted(odd.union(other_rows).difference(bare_rows)), odd, formats)
+        self._joins.find((rows for _, _, rows in formats), other_rows, odd)
         suspects = self._suspect_rows() if self._fields is not None else []
         if formats or other_rows:
             suspects += self.lines.rows_holding(repeats.SIGN)
-        taken = self._settle_spans(suspects)
+        taken = self._joins.rows_for_the_reader(suspects)
 
         parser = self._reader.inner_time_parser if self.outer_stamps else self.time_parser
         tables: list[Table] = [
@@ -106,7 +100,7 @@ class CutBlock:
         keys, needs_content = self._reader.dialect.keys, self._fields is not None
         for records, rows in json:
             tables += json_tables(records, without(rows, taken), keys, parser, needs_content=needs_content)
-        if bare_rows := list(without(bare_rows, taken)):
+        if bare_rows := list(without(self._joins.bare_rows, taken)):
             tables += self._bare_tables(bare_rows, parser)
         return tables
 
@@ -188,47 +182,12 @@ class CutBlock:
                 other += fit
             elif fit:
                 if known in reader.learned_with_levels:
-                    doubtful = [fit[position] for position in positions_of(levels_of(known, groups, fit), 0)]
+                    doubtful = at(fit, positions_of(levels_of(known, groups, fit), 0))
+                    doubtful = at(doubtful, reader.in_other_formats(at(self.lines, doubtful)))
                     other += (rivalled := {row for row in doubtful if not reader.is_in(known, self.lines[row])})
                     fit = without(fit, rivalled)
                 formats.append((known, groups, fit))
         return json, formats, sorted([*other, *rest])
-
-    def _follow_loose_rows(self, loose: list[int], odd: set[int], formats: list[Formatted]) -> None:
-        """A loose row may belong to the line before it in its stream, or take in the line after it."""
-        is_head = bytearray(len(self.lines) + 1)  # The last cell stands for the row before the first.
-        for _, _, rows in formats if loose else ():
-            set_cells(is_head, rows, 1)
-        partial = set(chain.from_iterable(layer.partial_rows for layer in self.layers))
-        for first, stop in _runs(loose):
-            if is_head[first - 1] and odd.isdisjoint(range(first - 1, stop)) and self._is_trace(first - 1, stop):
-                self.traces[first - 1] = stop
-                ends = [stop - 1]
-            else:
-                ends = list(range(first, stop))
-                self._spans += ((self._neighbour(row, -1), row + 1) for row in ends)
-            for row in ends:
-                following = self._neighbour(row, 1)
-                if following > row and (row in partial or following in self._bare_rows):
-                    self._spans.append((row, following + 1))
-
-    def _is_trace(self, head: int, stop: int) -> bool:
-        if self.starts[stop] - self.starts[head] > _LONGEST_TRACE:
-            return False
-        if self.layers and len(set(map(self._stream_of, range(head, stop)))) > 1:
-            return False
-        return self._reader.is_continued_by(self.lines[head], tuple(self.lines[head + 1 : stop]))
-
-    def _stream_of(self, row: int) -> tuple[object, ...]:
-        return tuple(layer.stream_of(row) for layer in self.layers)
-
-    def _neighbour(self, row: int, step: int) -> int:
-        """The nearest row of the same stream in this direction, or the row itself."""
-        if not self.layers:
-            return row + step if 0 <= row + step < len(self.lines) else row
-        stream = self._stream_of(row)
-        others = range(row + step, len(self.lines) if step > 0 else -1, step)[:_FURTHEST_NEIGHBOUR]
-        return next((other for other in others if self._stream_of(other) == stream), row)
 
     def _suspect_rows(self) -> list[int]:
         block, screened = self._events.block, self.lines.encoded
@@ -255,14 +214,6 @@ class CutBlock:
             index += lines.count(b"\n", position, offset)
             position = offset
             yield index
-
-    def _settle_spans(self, suspects: Iterable[int]) -> set[int]:
-        """The rows for the reader. A trace that any of them touches goes with them, whole."""
-        taken = set(suspects).union(*(range(*span) for span in self._spans))
-        for head, stop in list(self.traces.items()):
-            if not taken.isdisjoint(range(head, stop)):
-                taken.update(range(head, self.traces.pop(head)))
-        return taken
 
     def _telling_names(self, known: LineFormat) -> list[str]:
         """The format's fields that may be hidden for their names."""
@@ -307,12 +258,3 @@ def _lines_of(events: BlockEvents, starts: list[int] | None) -> tuple[SplitText,
     if len(lines) != len(edges) - 1:
         raise Unsupported
     return lines, [*starts, block.end] if starts else edges
-
-
-def _runs(rows: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """The first row of each unbroken run of sorted rows, and the row after its last."""
-    start = 0
-    for position in range(1, len(rows) + 1):
-        if position == len(rows) or rows[position] != rows[position - 1] + 1:
-            yield rows[start], rows[position - 1] + 1
-            start = position
