@@ -111,9 +111,7 @@ class Splitter:
         self._fallbacks = fallbacks
         self.formats = tuple(dict.fromkeys([*self.own_formats, *fallbacks]))
         # The format may change in the middle of a file, where no sample shows it.
-        self._other_formats = [
-            known for known in catalog.FORMATS if not (known in self.formats or known.has_level_below)
-        ]
+        self._is_other_format = [not (known in self.formats or known.has_level_below) for known in catalog.FORMATS]
         # These ask only for a time, so a line to which they give no level may be in another format.
         self.learned_with_levels = [
             known for known in dialect.formats if known.name == "text" and "level" in known.groups
@@ -227,11 +225,9 @@ class Splitter:
         indexes = list(_matching(_MAY_BE_A_HEADER, lines))
         tried = [lines[index] for index in indexes]
         found = {index for known in self._details for index in _matching(known.regex, lines)}
-        text = "\n".join(tried)
-        for known in self._other_formats if tried else ():
-            if known.sign in text:
-                signed = list(map(contains, tried, repeat(known.sign)))
-                found.update(compress(compress(indexes, signed), map(known.regex.match, compress(tried, signed))))
+        for known in self._other_formats_for("\n".join(tried)) if tried else ():
+            signed = list(map(contains, tried, repeat(known.sign)))
+            found.update(compress(compress(indexes, signed), map(known.regex.match, compress(tried, signed))))
         return sorted(found)
 
     def is_in(self, known: LineFormat, line: str) -> bool:
@@ -244,13 +240,16 @@ class Splitter:
             return own
         if self._details and self.detail(line):
             return None
-        other = _first_match(self._other_formats, line) if _MAY_BE_A_HEADER.match(line) else None
+        other = _first_match(self._other_formats_for(line), line) if _MAY_BE_A_HEADER.match(line) else None
         if own:
             return other if other and other[0].level(other[1]) else own
         return other or _first_match(self._fallbacks, line)
 
     def detail(self, line: str) -> tuple[LineFormat, re.Match[str]] | None:
         return _first_match(self._details, line)
+
+    def _other_formats_for(self, text: str) -> list[LineFormat]:
+        return [catalog.FORMATS[index] for index in catalog.signed_in(text) if self._is_other_format[index]]
 
     def _kind(self, line: str) -> int:
         if self.dialect.has_indented_json and line[0] in " \t":

@@ -50,6 +50,8 @@ _DECORATION = re.compile(
     rf"(?:\x1b|#033|\\(?<!\\\\)\\*+(?:u001[bB]|x1[bB]|033|e)){COLOUR_CODE}|{SPELLED_COLOUR_CODE}"
     f"|[{_INVISIBLE}]++|([{marks.HEADS}])[{marks.TAGS}]++"
 )
+# Its bracket follows the last character of an escape. Since this begins with a fixed one, it is searched far sooner.
+_BRACKET_OF_A_CODE = re.compile(r"\[(?<=[\x1b3bBe^]\[)")
 _ESCAPE_BODY = (
     r"(?:u([dD][89abAB][0-9a-fA-F]{2})\\++u([dD][c-fC-F][0-9a-fA-F]{2})"
     r"|(?:u|U0000|x(?=[0-9a-fA-F]{2}))((?<=x)..|[0-9a-fA-F]{4})|([nrt\"'/\\=:]))"
@@ -181,11 +183,8 @@ def decoded_once(escape: str) -> str:
 
 
 def _undecorated(view: View) -> View:
-    return (
-        view.decoded(_DECORATION, lambda match: match[1] or "")
-        if "[" in view.text or not view.text.isascii() or "(B" in view.text
-        else view
-    )
+    may_be_decorated = not view.text.isascii() or "(B" in view.text or _BRACKET_OF_A_CODE.search(view.text)
+    return view.decoded(_DECORATION, lambda match: match[1] or "") if may_be_decorated else view
 
 
 def _unbackslash(match: re.Match[str]) -> str:

@@ -301,8 +301,7 @@ def _sort_by_format(
     matched: dict[int, list[str]] = {}
     rest: list[str] = []
     misses: Counter[bytes] = Counter()
-    joined = "\n".join(lines)
-    possible = [index for index, known in enumerate(order) if known.sign in joined]
+    possible = [preferred + index for index in catalog.signed_in("\n".join(lines))]
     for line in lines:
         # Trying every format is most of a survey's cost, so lines that begin like known misses are spot-checked.
         opening = _outline(line)[:2]

@@ -4,10 +4,13 @@ A sample maps a line to its time (read in UTC, written by the end of 2026), leve
 The first entry that matches a line wins, so narrow formats come before wide ones.
 """
 
+from functools import cache
+
 from loglens.formats.levels import CI_MARK, SET_OFF
 from loglens.formats.text.catalog import access, builds, cloud, databases, libraries, logfmt, proxies, servers, systems
 from loglens.formats.text.lines import LineFormat
 from loglens.formats.text.pieces import MESSAGE, time_group
+from loglens.regexes import Gate
 
 _FAMILIES = (proxies, access, cloud, servers, databases, builds, libraries, systems, logfmt)
 FORMATS = tuple(known for family in _FAMILIES for known in family.FORMATS)
@@ -22,3 +25,13 @@ ANY_TIME = LineFormat(
     rf"(?:{SET_OFF}[ \t|:-]*+)?{MESSAGE}",
 )
 LEVEL_FIRST = LineFormat("text", rf"{SET_OFF}[ \t|:-]*+{MESSAGE}")
+
+
+def signed_in(text: str) -> list[int]:
+    """The sorted indexes of at least those FORMATS whose sign is in `text`."""
+    return sorted(_signs().matching(text.encode(errors="replace")))
+
+
+@cache
+def _signs() -> Gate:
+    return Gate(["".join(f"\\x{byte:02x}" for byte in known.sign.encode()) for known in FORMATS])
