@@ -16,7 +16,9 @@ _LONGEST_TEXT = 1000
 _MOST_TOKENS = 200
 _DIGITS_TO_VALUE = bytes.maketrans(b"123456789@", b"0" * 10)
 _ENCODED_MARK = re.compile(rb"\xed[\xa0-\xaf][\x80-\xff]++")  # in UTF-8, with the non-ASCII text after it
-_FROM_VALUE_ON = re.compile(rf"0[^{BREAKS}]++".encode())
+# A class that lists its members is matched a third faster than a negated one.
+_BYTES_IN_A_WORD = re.sub(f"[{BREAKS}]".encode(), b"", bytes(range(256)))
+_FROM_VALUE_ON = re.compile(b"0[%b]++" % re.escape(_BYTES_IN_A_WORD))
 _WORD = re.compile(rf"[^{BREAKS}]++")
 _TOKEN = re.compile(rf"[^{BREAKS}]++|.")
 _WORD_WITH_A_VALUE = re.compile(rf"(?<![^{BREAKS}])[^{BREAKS}0-9@{marks.HEADS}]*+[^{BREAKS}]++")

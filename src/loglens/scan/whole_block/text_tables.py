@@ -33,11 +33,19 @@ def cut_by_format(
     """As `cut`. `content` names the fields to capture besides the message, or is None for no content at all."""
     groups = {"time", *known.level_groups}
     if content is not None:
-        groups |= {"message", "_rest", *(group for name, group in known.content_groups.items() if name in content)}
+        groups |= {
+            "message",
+            "_header",
+            "_rest",
+            *(group for name, group in known.content_groups.items() if name in content),
+        }
         groups |= {"extra", known.duration[0] if known.duration else ""} if content else set()
     if not known.from_operator:
         rest = ".*+" if "message" in known.groups else "(?P<_rest>.*+)"
-        return cut(text, rows, f"(?!{JSON_START}){known.pattern_for(groups)}{rest}", frozenset(groups))
+        pattern = known.pattern_for(groups)
+        if content is not None and pattern.endswith(MESSAGE):
+            pattern = f"(?P<_header>{pattern.removesuffix(MESSAGE)}){MESSAGE}"
+        return cut(text, rows, f"(?!{JSON_START}){pattern}{rest}", frozenset(groups))
     # An operator's pattern runs on RE2, a line at a time.
     found = {row: header for row in rows if (header := known.regex.match(lines[row]))}
     columns: dict[str, ByRow] = {
@@ -57,11 +65,12 @@ def levels_of(known: LineFormat, groups: dict[str, ByRow], rows: Rows) -> bytes:
     if not cells:
         return bytes(len(rows))
     spellings = cells[0] if len(cells) == 1 else list(zip(*cells, strict=True))
-    level_of = {}
-    for spelling in set(spellings):
+
+    def level_of(spelling: Any) -> int:
         header: Any = dict.fromkeys(unused) | dict(zip(names, [spelling] if len(cells) == 1 else spelling, strict=True))
-        level_of[spelling] = known.level(header)
-    return bytes(map(level_of.__getitem__, spellings))
+        return known.level(header)
+
+    return Column.of_texts(spellings).packed().mask(level_of)
 
 
 def masked_column(cells: Sequence[str | None], masker: Masker, value_of: Callable[[str], Any]) -> Column:
@@ -249,15 +258,14 @@ class FormatTable(BareTable):
 
     def rows_that_split_an_address(self) -> list[int]:
         """A group that holds half an address would show it, since its column is masked without the other half."""
-        known, lines = self.known, at(self._lines, self.rows)
+        known = self.known
         if known.is_logfmt:
             return []  # Each of its groups is a whole word, or all that stands between quotes.
         # No pattern of ours ends a group inside four dotted numbers.
         hints = HINTS if known.from_operator else (IPV6_HINT, EMAIL_HINT)
-        if known.pattern.endswith(MESSAGE):
-            headers = list(map(str.removesuffix, lines, self._texts("message", self.rows)))
-            lines = headers if all(map(str.endswith, headers, repeat(" "))) else lines
-        rows = [self.rows[position] for position in hinted_rows(lines, hints)]
+        headers = at(self._groups["_header"], self.rows) if "_header" in self._groups else ()
+        ends_in_spaces = headers and all(map(str.endswith, headers, repeat(" ")))
+        rows = at(self.rows, hinted_rows(headers if ends_in_spaces else at(self._lines, self.rows), hints))
         split = []
         for row, message in zip(rows, self._messages_in_lines(rows), strict=True):
             line = self._lines[row]
