@@ -93,8 +93,10 @@ _LEADING_WORD = re.compile(r"[^\s\d]{1,16}+ (.*)")
 @cache
 def stamp_pattern(*shapes: str) -> str:
     """A pattern for times of these shapes that captures nothing."""
-    choices = [*(_USUAL[shape] for shape in shapes if shape in _USUAL), *(SHAPES[shape] for shape in shapes)]
-    return "(?:" + re.sub(r"\(\?P<\w+>", "(?:", "|".join(choices)) + r")(?!\d)"
+    usual = "|".join(_USUAL[shape] for shape in shapes if shape in _USUAL)
+    full = re.sub(r"\(\?P<\w+>", "(?:", "|".join(SHAPES[shape] for shape in shapes))
+    # Where a line does not fit after a usual stamp, trying every shorter reading of it would cost ten times as much.
+    return rf"(?:{usual}|(?!{usual})(?:{full}))(?!\d)" if usual else rf"(?:{full})(?!\d)"
 
 
 def looks_iso(stamp: str) -> bool:
