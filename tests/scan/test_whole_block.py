@@ -436,3 +436,8 @@ def test_a_line_of_another_format_keeps_its_level_among_lines_that_have_none(fil
     lines = [f"2026-04-06 08:00:{n % 60:02} unpacked shelf {n}" for n in range(2000)]
     lines[1000] = "2026-04-06 08:00:00.000   412   430 E Kiln    : jammed"
     assert 0 < fill("\n".join([*lines, ""]).encode(), [KINDS]) < 0.01
+
+
+def test_a_line_that_fits_its_files_format_but_lacks_its_sign_is_read_alike(fill):
+    lines = [f"2026-04-06 08:00:{n % 60:02}.00 spid7s{' ' * (6 if n % 9 else 1)}shelf {n} is up" for n in range(100)]
+    fill("\n".join([*lines, ""]).encode(), [KINDS, Field("logger")])

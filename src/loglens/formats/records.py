@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import compress, count, filterfalse, repeat, starmap
-from operator import contains
+from itertools import compress, count, filterfalse, starmap
 from typing import NamedTuple
 
 from loglens import limits
@@ -84,8 +83,9 @@ def is_json(line: str, operators: Sequence[LineFormat]) -> bool:
 
 
 def _first_match(formats: Sequence[LineFormat], line: str) -> tuple[LineFormat, re.Match[str]] | None:
+    """Signs only choose which formats are tried, so that a line is in a format here as it is in a whole block."""
     for known in formats:
-        if known.sign in line and (found := known.regex.match(line)):
+        if found := known.regex.match(line):
             return known, found
     return None
 
@@ -226,8 +226,7 @@ class Splitter:
         tried = [lines[index] for index in indexes]
         found = {index for known in self._details for index in _matching(known.regex, lines)}
         for known in self._other_formats_for("\n".join(tried)) if tried else ():
-            signed = list(map(contains, tried, repeat(known.sign)))
-            found.update(compress(compress(indexes, signed), map(known.regex.match, compress(tried, signed))))
+            found.update(compress(indexes, map(known.regex.match, tried)))
         return sorted(found)
 
     def is_in(self, known: LineFormat, line: str) -> bool:

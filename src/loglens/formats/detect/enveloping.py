@@ -37,7 +37,7 @@ def _holds_records(envelope: Envelope, fragments: Sequence[Fragment]) -> bool:
     # Trying every format is costly, so it is done for a few lines from all over the sample.
     tried = texts[:: len(texts) // 24 + 1]
     joined = "\n".join(tried)
-    patterns = [known.regex for known in (catalog.ANY_TIME, *catalog.FORMATS) if known.sign in joined]
+    patterns = [known.regex for known in (catalog.ANY_TIME, *catalog.FORMATS) if known.has_sign(joined)]
     own = sum(any(pattern.match(text) for pattern in patterns) for text in tried)
     return 10 * own > len(tried)
 

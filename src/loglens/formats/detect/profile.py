@@ -224,7 +224,7 @@ def _by_kind(lines: list[str], operators: Sequence[LineFormat]) -> tuple[list[st
 
 
 def _is_detail(line: str) -> bool:
-    return any(detail.sign in line and detail.regex.match(line) for detail in _DETAILS)
+    return any(detail.match(line) for detail in _DETAILS)
 
 
 def _is_padded(line: str) -> bool:

@@ -1,7 +1,7 @@
 """A text line format, and the event that one of its lines gives."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from textwrap import dedent
@@ -41,7 +41,7 @@ class LineFormat:
     name: str
     pattern: str
     samples: Mapping[str, tuple[str | None, str, str, str]] = field(default_factory=dict, compare=False)
-    sign: str = ""  # text that every line of the format holds, which rules most lines out cheaply
+    sign: str = ""  # a short pattern, for both `re` and RE2, that every line of the format holds
     scale: str = "usual_scale"  # a name in `levels`
     spellings: tuple[tuple[str, int], ...] = ()  # levels that only this format writes
     field_names: tuple[tuple[str, str], ...] = ()  # for fields whose names cannot be groups' names
@@ -60,6 +60,14 @@ class LineFormat:
     @cached_property
     def regex(self) -> re.Pattern[str]:
         return _compile(self.pattern, self.from_operator)
+
+    def match(self, line: str) -> re.Match[str] | None:
+        """The sign rules most lines out, and far sooner than the pattern could be compiled."""
+        return self.regex.match(line) if self.has_sign(line) else None
+
+    @cached_property
+    def has_sign(self) -> Callable[[str], object]:
+        return _compile(self.sign, False).search
 
     @cached_property
     def groups(self) -> dict[str, int]:

@@ -34,4 +34,4 @@ def signed_in(text: str) -> list[int]:
 
 @cache
 def _signs() -> Gate:
-    return Gate(["".join(f"\\x{byte:02x}" for byte in known.sign.encode()) for known in FORMATS])
+    return Gate([known.sign for known in FORMATS])

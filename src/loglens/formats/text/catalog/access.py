@@ -37,7 +37,7 @@ FORMATS = (
     access_log(
         "access",
         COMMON_LOG + EXTRA,
-        sign='] "',
+        sign=r'\] "',
         spellings=NO_ANSWER,
         samples={
             '192.0.2.7 - ann [01/Sep/2026:07:00:00 -0500] "GET /a?b=1 HTTP/1.1" 503 12 "-" "curl/8"':
@@ -52,7 +52,7 @@ FORMATS = (
     access_log(
         "django-server",
         rf"\[{time_group('day first')}\] {REQUEST} (?P<status>\d\d\d) (?P<bytes>\d++|-) *+$",
-        sign='] "',
+        sign=r'\] "',
         samples={'[01/Sep/2026 12:00:00] "GET /a HTTP/1.1" 500 12': (NOON, "error", "", "GET /a HTTP/1.1")},
     ),
     access_log(
@@ -107,7 +107,7 @@ FORMATS = (
         "gin",
         rf"\[GIN\] {ISO} \| ++(?P<status>\d\d\d) ++\| ++(?P<latency>\S++) ++\| *+(?P<client>[^\s|]*+) ?\| ++"
         rf'(?P<message>(?P<method>[A-Z]++) ++"?(?P<path>[^\s?"]*+).*+)',
-        sign="[GIN]",
+        sign=r"\[GIN\]",
         duration=("latency", 1),
         is_access_log=True,  # a request's errors follow on lines of their own
         samples={

@@ -8,7 +8,7 @@ FORMATS = (
     LineFormat(
         "teamcity",
         rf"\[(?P<time>\d\d:\d\d:\d\d)\](?P<level>[iWEF -])[ \t]?:[ \t]*+{MESSAGE}",
-        sign="]",
+        sign=r"\][iWEF -][ \t]?:",
         spellings=(("F", ERROR), ("-", DEBUG)),  # F is a failed test or step
         samples={"[12:00:00]W:\t [Step 1/2] slow": ("2026-12-31T12:00:00.000Z", "warning", "", "[Step 1/2] slow")},
     ),

@@ -48,7 +48,7 @@ FORMATS = (
     access_log(
         "aws-elb",
         rf"{ISO} {_BALANCED}{EXTRA}",
-        sign=' "',
+        sign=r" (?:\d+\.\d+|-1) (?:\d+\.\d+|-1) ",
         duration=("timers", 1000),
         spellings=(("-", INFO), *NO_ANSWER),  # a TCP listener has no status
         samples={
@@ -84,7 +84,7 @@ FORMATS = (
         rf'(?P<operation>[A-Z\d]++\.\S++) (?P<object>\S++) (?:"{METHOD_AND_PATH}{_S3_REQUEST}"|-) '
         rf"(?P<status>\d\d\d|-) {columns('error_code bytes object_size duration_ms turn_around_ms')} "
         rf'"?(?P<referer>(?<="){QUOTED}|-)"? "?(?P<user_agent>(?<="){QUOTED}|-)"?{EXTRA}',
-        sign=" +0000] ",
+        sign=r" \+0000\] ",
         spellings=(("-", INFO),),  # S3's own work, such as an expiry
         samples={
             "79a5 mill [01/Sep/2026:12:00:00 +0000] 192.0.2.7 - 3E57 REST.GET.OBJECT a.png "
@@ -116,7 +116,7 @@ FORMATS = (
         r"|(?:INIT|RESTORE)_(?:START|REPORT)(?= ))"
         r"(?:[ \t]Duration: (?P<duration>[\d.]++) ms|)"
         r"(?=(?: |.{0,400}?[ \t]Status: )(?P<level>Error(?=: )|error|timeout)|).*+)",
-        sign=": ",
+        sign="RequestId: |_START |_REPORT ",
         duration=("duration", 1),
         spellings=(("timeout", ERROR),),
         is_one_line=True,
@@ -129,7 +129,7 @@ FORMATS = (
         "aws-lambda",  # what Python's runtime writes, Node's, and a timeout
         rf"(?:\[(?P<level>[A-Z]++)\]\t|){ISO}(?<=Z)[\t ]{_REQUEST_ID}"
         rf"(?:\t(?:(?P<stray_level>{UPPER_CASE})\t|)| (?=(?P<rank>Task) timed out after )){MESSAGE}",
-        sign="Z",
+        sign=r"Z[\t ][\da-f-]{36}",
         spellings=(("Task", ERROR),),
         is_one_line=True,
         samples={
@@ -144,7 +144,7 @@ FORMATS = (
         rf"[12]\.0;{ISO};(?P<message>(?P<operation>\w++);(?P<outcome>\w++));(?P<status>\w++);(?P<duration_ms>\d++);"
         r'(?P<server_latency_ms>\d++);(?:[^;\n]*+;){2}(?P<account>[^;\n]*+);(?P<service>\w++);"(?P<url>[^"\n]*+)";'
         rf'(?:"(?P<path>[^"\n]*+)"|[^;\n]*+);(?P<request_id>[^;\n]*+);\d++;(?P<client>[^;\n]*+);{EXTRA}',
-        sign=".0;",
+        sign=r"\.0;",
         spellings=(("Unknown", WARNING),),  # the request was interrupted
         samples={
             '1.0;2026-09-01T12:00:00.0000000Z;GetBlob;ServerBusy;503;250;9;anonymous;;mill;blob;'
@@ -171,7 +171,7 @@ FORMATS = (
     LineFormat(
         "heroku",
         rf"{ISO} (?P<logger>app|heroku)\[{_DYNO}\]: ?+(?!(?<=router\]: ){_ROUTED}){_DYNO_MESSAGE}",
-        sign="]:",
+        sign=r" (?:app|heroku)\[",
         is_one_line=True,
         samples={
             "2026-09-01T12:00:00.000000+00:00 heroku[web.1]: Error R14 (Memory quota exceeded)":

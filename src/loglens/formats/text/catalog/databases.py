@@ -54,7 +54,7 @@ FORMATS = (
         "mysql",
         rf"{ISO} ++(?P<thread>\d++) \[(?P<level>System|Note|Warning|ERROR|Error)\] "
         rf"(?:\[(?P<code>MY-\d++)\] \[(?P<logger>\w++)\] |){MESSAGE}",
-        sign=" [",
+        sign=r" \[(?:System|Note|Warning|ERROR|Error)\] ",
         samples={"2026-09-01T12:00:00.000000Z 0 [System] [MY-010931] [Server] up": (NOON, "info", "Server", "up")},
     ),
     LineFormat(
@@ -70,7 +70,7 @@ FORMATS = (
     LineFormat(
         "mongodb-text",  # before version 4.4
         rf"{ISO} (?P<level>[FEWI]|D[1-5]?) ++(?P<logger>[A-Z_]++|-) ++\[(?P<ctx>[^\]\n]{{1,200}}+)\] ?{MESSAGE}",
-        sign=" [",
+        sign=r" (?:[FEWI]|D[1-5]?) +[A-Z_-]+ +\[",
         samples={"2026-09-01T12:00:00.000+0000 E  STORAGE  [conn1] full": (NOON, "error", "STORAGE", "full")},
     ),
     LineFormat(
@@ -90,6 +90,7 @@ FORMATS = (
         "redis",
         rf"\[?(?P<pid>\d++)(?::(?P<role>[XCSM])|\]) {time_group('day first', 'iso', 'epoch')} "
         rf"(?P<level>[.*#-]) {MESSAGE}",
+        sign=" [.*#-] ",
         spellings=((".", DEBUG), ("-", DEBUG), ("*", INFO), ("#", WARNING)),
         samples={
             "7:M 01 Sep 2026 12:00:00.000 # Memory is low": (NOON, "warning", "", "Memory is low"),

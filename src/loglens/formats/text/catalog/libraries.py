@@ -34,7 +34,7 @@ FORMATS = (
     LineFormat(
         "herald-text",
         rf"\[{ISO} (?P<level>[A-Za-z]{{1,16}}+):(?P<rank>\d++)\] (?:(?P<logger>[^\s:]{{0,200}}+): ?|){MESSAGE}",
-        sign="] ",
+        sign=r" [A-Za-z]+:\d+\] ",
         scale="RANK",
         samples={
             "[2026-09-01T14:00:00.000+02:00 ERR:4] Mill.Db: link lost Tries=3":
@@ -45,7 +45,7 @@ FORMATS = (
     LineFormat(
         "celery",
         rf"\[{ISO}: (?P<level>[A-Z]++)/(?P<process>[^\]\n]{{1,100}}+)\] ?{MESSAGE}",
-        sign="/",
+        sign=": [A-Z]+/",
         samples={"[2026-09-01 12:00:00,000: WARNING/MainProcess] slow": (NOON, "warning", "", "slow")},
     ),
     LineFormat(
@@ -65,7 +65,7 @@ FORMATS = (
         "tomcat",
         rf"(?=\d\d-\w\w\w-\d{{4}} ){time_group('day first')} (?P<level>[^ -@a-z\[\n]{{2,13}}+) {THREAD} "
         rf"(?P<logger>[\w$<>]++\.[\w.$<>]++) {MESSAGE}",
-        sign="] ",
+        sign=r"-\d{4} ",
         spellings=_JAVA_LEVELS,
         samples={
             "01-Sep-2026 12:00:00.000 SEVERE [main] mill.Wheel.turn jam": (NOON, "error", "mill.Wheel.turn", "jam"),
@@ -95,7 +95,7 @@ FORMATS = (
     LineFormat(
         "laravel",
         rf"\[{ISO}\] (?P<logger>[\w./\\ -]{{0,100}}?)\.{LEVEL}: {MESSAGE}",
-        sign="] ",
+        sign=r"\.[A-Z]+: ",
         samples={
             "[2026-09-01 12:00:00] production.ERROR: jammed": (NOON, "error", "production", "jammed"),
             "[2026-09-01T12:00:00.000000+00:00] mill.db.ALERT: down [] []": (NOON, "fatal", "mill.db", "down [] []"),
@@ -107,7 +107,7 @@ FORMATS = (
         # Until its logging is set up, Abseil writes an epoch in place of the seconds.
         rf"(?P<level>[IWEF])(?:0000 00:00:|){time_group('compact', 'no year', 'epoch')} ++(?P<thread>\d++) "
         rf"(?P<logger>[^ :\n]++):(?P<line>\d++)\] ?{MESSAGE}",
-        sign="]",
+        sign=r" [^ :\n]+:\d+\]",
         samples={
             "W0901 12:00:00.000000    17 mill.go:88] slow": (NOON, "warning", "mill.go", "slow"),
             "E20260901 12:00:00.000000 17 mill.cc:9] jammed": (NOON, "error", "mill.cc", "jammed"),
@@ -117,14 +117,14 @@ FORMATS = (
     LineFormat(
         "tensorflow",
         rf"{ISO}: (?P<level>[IWEF]) (?P<logger>[^ :\n]++):(?P<line>\d++)\] ?{MESSAGE}",
-        sign="]",
+        sign=": [IWEF] ",
         samples={"2026-09-01 12:00:00.000000: W core/mill.cc:9] slow": (NOON, "warning", "core/mill.cc", "slow")},
     ),
     LineFormat(
         "chromium",
         r"\[(?:(?P<pid>\d++):(?:(?P<tid>\d++):|)|)(?P<time>\d{4}/\d{6}(?:\.\d++|)):(?P<level>[A-Z]++\d?):"
         rf"(?P<logger>[^(:\n]++)[(:](?P<line>\d++)\)?\] ?{MESSAGE}",
-        sign="/",
+        sign=r"/\d{6}",
         samples={
             "[412:430:0901/120000.000000:ERROR:mill.cc(12)] jammed": (NOON, "error", "mill.cc", "jammed"),
             "[412:0901/120000.000:FATAL:mill.cc:12] jammed": (NOON, "fatal", "mill.cc", "jammed"),
@@ -134,7 +134,7 @@ FORMATS = (
         "logrus",
         r"(?P<level>TRAC|DEBU|INFO|WARN|ERRO|FATA|PANI)(?:ING|[EGRLC](?:  |)|   |)"
         rf"\[(?:(?P<uptime>\d{{4,9}}+)|{time_group('iso', 'month first')})\](?:(?P<caller>[^\s:]++:\d++)|) {MESSAGE}",
-        sign="]",
+        sign=r"\]",
         spellings=(("TRAC", TRACE), ("PANI", FATAL)),
         samples={
             "ERRO[0003] jammed      bin=4": (None, "error", "", "jammed      bin=4"),
@@ -157,7 +157,7 @@ FORMATS = (
     LineFormat(
         "log4j",
         rf"{ISO} ++{LEVEL}{HEAD_END} ++{THREAD} {LOGGER} *+[:-] {MESSAGE}",
-        sign="] ",
+        sign=r" [A-Z]+ +\[",
         samples={
             "2026-09-01 12:00:00,000 WARN  [pool 1] mill.Wheel - slow": (NOON, "warning", "mill.Wheel", "slow"),
             "2026-09-01 12:00:00,000 ERROR [main] o.a.C.[.[/] - jammed": (NOON, "error", "o.a.C.[.[/]", "jammed"),
@@ -167,7 +167,7 @@ FORMATS = (
         "logback",
         rf"{time_group('iso', 'no date')} {THREAD} {LEVEL}{HEAD_END} ++{LOGGER} ++"
         rf"""(?:--? |-(?=[\w.]++=")){MESSAGE}""",
-        sign="- ",
+        sign=r"\] [A-Z]+ ",
         samples={
             "2026-09-01 12:00:00.000 [main] INFO  mill.Wheel - ERROR is a word":
                 (NOON, "info", "mill.Wheel", "ERROR is a word"),
@@ -178,7 +178,7 @@ FORMATS = (
     LineFormat(
         "python",
         rf"{ISO} - (?P<logger>{WORD}) - {LEVEL} - {MESSAGE}",
-        sign=" - ",
+        sign=" - [A-Z]+ - ",
         samples={"2026-09-01 12:00:00,000 - mill.wheel - CRITICAL - jammed": (NOON, "fatal", "mill.wheel", "jammed")},
     ),
     LineFormat(
@@ -190,13 +190,13 @@ FORMATS = (
         "loguru",
         rf"{ISO} \| (?P<level>[A-Z]++) *+\|{HEAD_END} "
         rf"(?P<logger>[^ :\n]++):(?P<function>[^ :\n]++):(?P<line>\d++) - {MESSAGE}",
-        sign=" | ",
+        sign=r" \| [A-Z]+ *\|",
         samples={"2026-09-01 12:00:00.000 | SUCCESS  | mill:grind:7 - done": (NOON, "info", "mill", "done")},
     ),
     LineFormat(
         "serilog",
         rf"\[?{time_group('iso', 'no date')} \[?(?P<level>VRB|DBG|INF|WRN|ERR|FTL)\] {MESSAGE}",
-        sign="] ",
+        sign=r"(?:VRB|DBG|INF|WRN|ERR|FTL)\] ",
         samples={
             "2026-09-01 14:00:00.000 +02:00 [WRN] slow": (NOON, "warning", "", "slow"),
             "[12:00:00 FTL] jammed": ("2026-12-31T12:00:00.000Z", "fatal", "", "jammed"),
@@ -206,7 +206,7 @@ FORMATS = (
         "dotnet-console",
         rf"(?:\[?{time_group('iso', 'no date')}\]? ?|)(?P<level>trce|dbug|info|warn|fail|crit): "
         rf"(?P<logger>[^\s\[]++)\[(?P<event_id>-?\d++)\] ?{MESSAGE}",
-        sign="]",
+        sign="(?:trce|dbug|info|warn|fail|crit): ",
         samples={
             "fail: Mill.Wheel[13]\n      jammed": (None, "error", "Mill.Wheel", "jammed"),
             "[2026-09-01 12:00:00] warn: Mill.Wheel[0] slow": (NOON, "warning", "Mill.Wheel", "slow"),

@@ -26,7 +26,7 @@ FORMATS = (
         r"\[(?P<upstream_name>[^\]\n]*+)\] (?:\[[^\]\n]*+\] |)"
         rf"(?P<upstream_addr>{_TRIED}) {_TRIED} (?P<upstream_response_time>{_TRIED}) (?P<upstream_status>{_TRIED})"
         r"(?: (?P<request_id>\S++)|)",
-        sign='] "',
+        sign=r'\] "',
         duration=("request_time", 1000),
         spellings=NO_ANSWER,
         samples={
@@ -46,7 +46,7 @@ FORMATS = (
         "traefik",
         rf"{COMMON_LOG}(?={EXTRA}) \d++ "
         rf'"?(?P<router>(?<="){QUOTED}|-)"? "?(?P<server>(?<="){QUOTED}|-)"? (?P<duration_ms>\d++)ms\b',
-        sign='] "',
+        sign=r'\] "',
         samples={
             '192.0.2.7 - - [01/Sep/2026:12:00:00 +0000] "GET /a HTTP/1.1" 504 12 "-" "-" 41 "web@docker" '
             '"http://192.0.2.8:80" 250ms': (NOON, "error", "", "GET /a HTTP/1.1"),
@@ -63,7 +63,7 @@ FORMATS = (
         rf'|"{QUOTED}" |)(?:"(?P<failure>{QUOTED})" |)(?=\d++ \d++ \d++ )'
         + columns(f'{_ENVOY_COLUMNS} "authority" "upstream_host"')
         + r"(?: (?P<upstream_cluster>\S++)|)|)",
-        sign='] "',
+        sign=r'\] "',
         spellings=(*ENVOY_FLAGS.items(), *((letter, ERROR) for letter in ascii_uppercase)),
         samples={
             '[2026-09-01T12:00:00.000Z] "GET /a HTTP/2" 503 UF 0 91 250 - "-" "curl/8" "9f" "mill" "192.0.2.8:80"':
@@ -83,7 +83,7 @@ FORMATS = (
         r'(?=\S++ \S++ (?P<termination_state>[A-Za-z-]{4}) |)(?P<extra>[^"\n]*+)'
         # A line is cut at 1,024 bytes, and then its request has no closing quote.
         rf'{REQUEST.removesuffix(chr(34))}(?:"|$)',
-        sign="] ",
+        sign=r" \[\d\d/[A-Z]",
         spellings=(("-1", WARNING), *NO_ANSWER),
         samples={
             "Sep  1 12:00:00 lb haproxy[7]: 192.0.2.7:5000 [01/Sep/2026:12:00:00.000] www mill/a 0/0/1/-1/250 503 12 "
@@ -99,7 +99,7 @@ FORMATS = (
     access_log(
         "haproxy",  # a connection that failed before any request
         rf"{_HAPROXY_CLIENT}(?P<frontend>[^\s/]++)(?P<level>/)\S++(?<=:) {MESSAGE}",
-        sign="] ",
+        sign=r" \[\d\d/[A-Z]",
         is_access_log=False,
         spellings=(("/", WARNING),),
         samples={
@@ -113,7 +113,7 @@ FORMATS = (
         "haproxy-tcp",
         rf"{_HAPROXY} (?P<timers>(?:-?\d++/){{2}}\+?(?P<duration_ms>\d++)) \+?(?P<bytes>\d++) "
         rf"(?=(?P<level>s[CQ]|[A-Za-z-]))(?P<message>(?P<termination_state>\S\S)) {EXTRA}",
-        sign="] ",
+        sign=r" \[\d\d/[A-Z]",
         is_access_log=False,
         # The first letter of the state says who ended the session. Small letters are timeouts.
         spellings=(
@@ -132,7 +132,7 @@ FORMATS = (
         r"(?=(?P<level>UDP)_|)(?P<result>[A-Z_]++)/(?P<status>\d\d\d) "
         r"(?P<bytes>\d++) (?P<message>(?P<method>\S++) (?:\w++://[^/\s]*+(?P<path>[^\s?]*+)|)\S*+) "
         + columns("user peer content_type") + EXTRA,
-        sign="/",
+        sign=r"/\d\d\d \d",
         spellings=(("UDP", INFO), *NO_ANSWER),  # A query from another cache never has a status.
         samples={
             "1788264000.000    250 192.0.2.7 TCP_MISS/503 12 GET http://mill.example/a - HIER_DIRECT/192.0.2.8 -":

@@ -24,13 +24,13 @@ FORMATS = (
         "nginx-error",
         rf"{ISO} \[(?P<level>[a-z]++)\] (?P<pid>\d++)#(?P<tid>\d++): "
         rf"(?:\*(?P<connection>\d++) {_NGINX_REQUEST}|){MESSAGE}",
-        sign="#",
+        sign=r"\] \d+#\d",
         samples={"2026/09/01 12:00:00 [crit] 31#31: *7 no upstream": (NOON, "fatal", "", "no upstream")},
     ),
     LineFormat(
         "nginx-error",
         rf"(?P<logger>nginx): \[(?P<level>[a-z]++)\] {MESSAGE}",  # what it prints as it starts
-        sign="nginx: [",
+        sign=r"nginx: \[",
         samples={"nginx: [emerg] no such directive": (None, "fatal", "nginx", "no such directive")},
     ),
     LineFormat(
@@ -41,7 +41,7 @@ FORMATS = (
         r"(?:\[pid (?P<pid>\d++)(?::tid (?P<tid>\d++)|)\] |)"
         # The system's error, or a place in the source, may stand before the client.
         rf"(?=[^\[\n]{{0,200}}+\[(?:client|remote) (?P<client>{BRACKETED})\]|)(?:\[client {BRACKETED}\] |){MESSAGE}",
-        sign="] [",
+        sign=r"\] \[",
         samples={
             "[Tue Sep 01 12:00:00.000000 2026] [ssl:warn] [pid 8:tid 9] weak key": (NOON, "warning", "ssl", "weak key"),
             "[Tue Sep 01 12:00:00 2026] [notice] resuming": (NOON, "info", "", "resuming"),
@@ -53,7 +53,7 @@ FORMATS = (
         "php-error",
         r"\[(?P<time>\d\d-[A-Z][a-z][a-z]-\d{4} \d\d:\d\d:\d\d [A-Z][\w/+-]{1,40}+)\] "
         rf"(?=PHP (?P<level>[A-Z][a-z]++)(?: [a-zS]\w++){{0,2}}:|{STRAY_LEVEL}|){MESSAGE}",
-        sign="] ",
+        sign=r"-\d{4} ",
         spellings=tuple(_PHP_LEVELS.items()),
         samples={
             "[01-Sep-2026 14:00:00 Europe/Berlin] PHP Parse error:  no end":
@@ -68,7 +68,7 @@ FORMATS = (
         "envoy",
         rf"\[{ISO}\]\[(?P<thread>\d++)\]\[(?P<level>[a-z]++)\]\[(?P<logger>\w++)\] "
         rf"(?:\[(?P<place>[\w/.-]++:\d++)\] |){MESSAGE}",
-        sign="][",
+        sign=r"\]\[",
         samples={"[2026-09-01 12:00:00.000][14][warning][config] [a.cc:9] lost": (NOON, "warning", "config", "lost")},
     ),
     LineFormat(
@@ -76,7 +76,7 @@ FORMATS = (
         rf"\[{ISO}\] (?P<level>TRACE|DEBUG|INFO|WARN|ERROR|FATAL) "
         r"(?P<message>.*) \((?P<logger>(?:kafka|org\.apache|state\.change|io\.confluent)\.[\w.$]++)"
         r"(?::(?P<line>\d++)|)\) *+$",
-        sign=" (",
+        sign=r" \(",
         samples={
             "[2026-09-01 12:00:00,000] WARN slow (kafka.log.Log)": (NOON, "warning", "kafka.log.Log", "slow"),
             "[2026-09-01 12:00:00,000] ERROR jam (org.apache.Task:212)": (NOON, "error", "org.apache.Task", "jam"),
@@ -86,7 +86,7 @@ FORMATS = (
         "websphere",
         rf"\[{time_group('numeric', 'iso')}\] (?P<thread>[\da-f]{{8}}) (?P<logger>\S++) ++"
         rf"(?P<level>[FEWAICDOR123<>]) ++{MESSAGE}",
-        sign="] ",
+        sign=r"\] [\da-f]{8} ",
         # A is an audit, O and R are what a program printed, and the rest are degrees of tracing.
         spellings=(*((kind, INFO) for kind in "ACO"), ("R", ERROR), *((kind, DEBUG) for kind in "123<>")),
         samples={"[9/1/26 12:00:00:000 UTC] 0000003a Mill          A   open": (NOON, "info", "Mill", "open")},
@@ -94,7 +94,7 @@ FORMATS = (
     LineFormat(
         "capnslog",
         rf"{ISO} (?P<level>[CEWNIDT]) \| (?:(?P<logger>[\w/.-]++): |){MESSAGE}",
-        sign=" | ",
+        sign=r" [CEWNIDT] \| ",
         samples={"2026-09-01 12:00:00.000000 C | etcdmain: no disk": (NOON, "fatal", "etcdmain", "no disk")},
     ),
 )  # fmt: skip

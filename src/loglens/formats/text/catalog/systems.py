@@ -27,6 +27,7 @@ FORMATS = (
         "logcat",
         rf"{time_group('no year', 'iso')} ++(?:|(?P<uid>\w++) ++)(?P<pid>\d++) ++(?P<tid>\d++) (?P<level>[VDIWEFA]) "
         rf"(?P<logger>[^:\n]{{0,200}}+(?:(?=: |:$)|(?>(?::[^\s:]{{1,64}}+){{1,4}}) *+(?=: )|)): ?{MESSAGE}",
+        sign=" [VDIWEFA] ",
         samples={
             "09-01 12:00:00.000   412   430 W Mill    : slow": (NOON, "warning", "Mill", "slow"),
             "09-01 12:00:00.000  1000   412   430 E Mill:Wheel: jammed": (NOON, "error", "Mill:Wheel", "jammed"),
@@ -37,7 +38,7 @@ FORMATS = (
         "logcat-time",
         rf"(?:{time_group('no year', 'iso')} |)(?P<level>[VDIWEFA])/"
         rf"(?P<logger>.{{1,200}}?)\( *+(?:(?P<uid>\w++): *+|)(?P<pid>\d++)\): {MESSAGE}",
-        sign="): ",
+        sign=r"\d\): ",
         samples={
             "09-01 12:00:00.000 E/Mill(  412): jammed": (NOON, "error", "Mill", "jammed"),
             "09-01 12:00:00.000 W/Mill(:a)( 1000:  412): slow": (NOON, "warning", "Mill(:a)", "slow"),
@@ -47,14 +48,14 @@ FORMATS = (
         "logcat-long",
         rf"\[ {time_group('no year', 'iso')} ++(?P<pid>\d++): *+(?P<tid>\w++) (?P<level>[VDIWEFA])/"
         r"(?P<logger>[^\]\n]{1,200}+)\](?P<message>)$",
-        sign=" ]",
+        sign=r" \]",
         samples={"[ 09-01 12:00:00.000   412:  430 E/Mill     ]\njammed\n": (NOON, "error", "Mill", "jammed")},
     ),
     LineFormat(
         "android-studio",
         rf"{time_group('no year', 'iso')} (?P<pid>\d++)-(?P<tid>\d++)/(?P<package>\S++) (?P<level>[VDIWEFA])/"
         rf"(?P<logger>.{{1,200}}?): {MESSAGE}",
-        sign=": ",
+        sign=" [VDIWEFA]/",
         samples={"2026-09-01 12:00:00.000 412-430/com.mill E/Mill: jammed": (NOON, "error", "Mill", "jammed")},
     ),
     LineFormat(
@@ -69,7 +70,7 @@ FORMATS = (
         "macos",  # with --style compact
         rf"{ISO} (?P<level>D[fb]|[IEFA](?= )) ++(?P<logger>[^\[:\n]{{1,200}}+)\[(?P<pid>\d++):(?P<thread>[\da-f]++)\] "
         + MESSAGE,
-        sign="] ",
+        sign=r"\[\d+:[\da-f]+\] ",
         spellings=(("Df", INFO), ("A", INFO), ("Db", DEBUG)),
         samples={
             "2026-09-01 12:00:00.000 Df mill[412:1a] [com.mill:a] up": (NOON, "info", "mill", "[com.mill:a] up"),
@@ -94,7 +95,7 @@ FORMATS = (
         "busybox",
         rf"{time_group('month first')} (?:(?P<host>{WORD}) |)(?P<facility>{FACILITY})\.(?P<level>{ANY_CASE}) "
         rf"(?:{_SYSLOG_TAG}|){MESSAGE}",
-        sign=".",
+        sign=rf"{FACILITY}\.",
         is_one_line=True,
         samples={
             "Sep  1 12:00:00 web daemon.err mill[7]: jammed": (NOON, "error", "mill", "jammed"),
@@ -146,7 +147,7 @@ FORMATS = (
     LineFormat(
         "auditd",
         rf"(?={AUDIT_START}{time_group('epoch', 'numeric')}){MESSAGE}",
-        sign="msg=audit(",
+        sign=r"msg=audit\(",
         is_one_line=True,
         samples={
             "type=CWD msg=audit(1788264000.000:7): a=1": (
