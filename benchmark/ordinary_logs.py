@@ -35,6 +35,14 @@ _APPLICATION = (
     ("INFO", "router", "van {n} left the dock for {name}"),
     ("WARN", "sorter", "belt {n} is behind (queue of {n} items, task-{n})"),
 )
+_BUILD = (
+    "   Compiling depot-NOUN v0.{n}.1",
+    "#7 {n}.2 Downloading NOUN-{n}.tar.gz",
+    "test NOUN::keeps_parcel_{n} ... ok",
+    "  PASS src/NOUN/parcel.test.ts ({n} ms)",
+    "##[group]Run make NOUN",
+    "",
+)
 _NOUNS = "parcel depot route driver van scan load dock shift label weight zone batch belt gate".split()  # noqa: SIM905
 _VALUES = ("{n}", "{n}", "{id}", "{id}", "{ip}", "{name}", "ready")
 _STATEMENT_WEIGHTS = list(accumulate(1 / rank for rank in range(2, 202)))
@@ -147,6 +155,16 @@ def _kubectl(dice: random.Random, at: datetime) -> str:
     return f"[pod/depot-7d9f-{dice.choice('abc')}/app] {at:%FT%T.%f}000Z {_json(dice, at)}"
 
 
+def _go(dice: random.Random, at: datetime) -> str:
+    _, _, message, took = _event(dice)
+    return f"{at:%Y/%m/%d %T} {message} took={took}"
+
+
+def _build(dice: random.Random, at: datetime) -> str:
+    line = _filled(dice, dice.choice(_BUILD)).replace("NOUN", dice.choice(_NOUNS))
+    return f"{at:%FT%T.%f}0Z {line}" + ((secret := _secret(dice)) and f" NPM_TOKEN={secret}")
+
+
 class Log(NamedTuple):
     title: str
     writer: Writer
@@ -167,6 +185,8 @@ LOGS = {
     "export.csv": Log("CSV export", _csv, "parcel", "time,level,logger,message,took\n"),
     "0.log": Log("JSON in CRI", _cri, "parcel"),
     "container-json.log": Log("Java in Docker's JSON", _docker, "parcel"),
+    "go.log": Log("Text with no levels", _go, "parcel"),
+    "build.log": Log("A CI run", _build, "parcel"),
     "kubectl.log": Log("JSON in kubectl's prefix and time", _kubectl, "parcel"),
 }
 

@@ -152,3 +152,5 @@ def test_outlines_agree_with_outline_and_are_the_same_with_addresses_masked():
     lines = ["", "from 192.0.2.1:22", f"from {IPV4}:22", "from ann@example.com:22", "größe=é7한 힣 😀", f"é{IPV4}é x\r"]
     assert outlines(lines) == list(map(outline, lines)) == ["", *["from 0:0"] * 3, "größe=0 힣 😀", "0 x\r"]
     assert outlines([]) == []
+    with_ids = [f"job {n**9 * 7919:x}-1 left" for n in range(1000, 1300)]
+    assert outlines([*with_ids, *lines]) == ["job 0 left"] * 300 + outlines(lines)

@@ -1,6 +1,7 @@
 """An event's shape: its message with whatever looks like a value taken out."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ VALUE = "0"  # stands for a token that varies. No other token holds a digit, so 
 BREAKS = r""" \t\n=,;:/\\()\[\]{}<>"'`|&?!*#"""
 _LONGEST_TEXT = 1000
 _MOST_TOKENS = 200
+_SAMPLE, _NEARLY_ALL = 256, 244  # lines
 _DIGITS_TO_VALUE = bytes.maketrans(b"123456789@", b"0" * 10)
 _ENCODED_MARK = re.compile(rb"\xed[\xa0-\xaf][\x80-\xff]++")  # in UTF-8, with the non-ASCII text after it
 # A class that lists its members is matched a third faster than a negated one.
@@ -78,14 +80,24 @@ def outlines(lines: list[str]) -> list[str]:
     """
     if not lines:
         return []
-    zeroed = _encode("\n".join(lines)).split(b"\n")
-    distinct = dict.fromkeys(zeroed)
-    halves = _cut_after_values(_zero_marks(b"\n".join(distinct))).split(b"\n")
-    distinct_halves = dict.fromkeys(halves)
-    wholes = _cut_after_values(b"\n".join(distinct_halves)[::-1])[::-1]
-    by_half = dict(zip(distinct_halves, wholes.decode("utf-8", "surrogatepass").split("\n"), strict=True))
-    by_zeroed = dict(zip(distinct, map(by_half.__getitem__, halves), strict=True))
-    return list(map(by_zeroed.__getitem__, zeroed))
+    zeroed, sample = _encode("\n".join(lines)), _encode("\n".join(lines[:_SAMPLE])).split(b"\n")
+    if len(set(sample)) >= _NEARLY_ALL:  # Ids with letters in them keep the lines apart until the next step.
+        return _outlines_of_zeroed(zeroed)
+    return _for_each_distinct(_outlines_of_zeroed, zeroed)
+
+
+def _outlines_of_zeroed(lines: bytes) -> list[str]:
+    return _for_each_distinct(_outlines_of_halves, _cut_after_values(_zero_marks(lines)))
+
+
+def _outlines_of_halves(lines: bytes) -> list[str]:
+    return _cut_after_values(lines[::-1])[::-1].decode("utf-8", "surrogatepass").split("\n")
+
+
+def _for_each_distinct(step: Callable[[bytes], list[str]], text: bytes) -> list[str]:
+    """What `step` gives for each line of `text`. It is given each distinct line once."""
+    distinct = dict.fromkeys(lines := text.split(b"\n"))
+    return list(map(dict(zip(distinct, step(b"\n".join(distinct)), strict=True)).__getitem__, lines))
 
 
 def _encode(text: str) -> bytes:
