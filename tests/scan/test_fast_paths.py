@@ -6,10 +6,11 @@ import os
 import re
 
 import pytest
-from harness import IS_LONG_RUN, SEEDS, START, WIDE, stamp
+from harness import IS_LONG_RUN, SEEDS, START, WIDE, record, stamp
 from made_up_logs import ADDRESS, NEEDLE, STYLES, made_up_log
 
 from loglens.execute import executor, workers
+from loglens.formats.record_reader import TORN
 from loglens.formats.text import catalog
 from loglens.masking import Policy
 from loglens.scan import scanner
@@ -85,6 +86,8 @@ def comparable(client, tool, arguments):
     result = client.summary(tool, **arguments, **WIDE)
     # Which filter is said to have left nothing goes by which blocks could be skipped.
     result["notices"] = [notice.partition("No event matched")[0] for notice in result.get("notices", ())]
+    if "min_level" in arguments:  # A malformed record that is whole, and of a lower level, need not be parsed.
+        result["notices"] = [notice for notice in result["notices"] if TORN not in notice]
     if tool == "aggregate_logs":
         return result
     return re.sub(r"\[redacted-[\w-]+\]", "<*>", json.dumps(result | {"_redacted": None}))
@@ -112,6 +115,14 @@ def assert_same(plain, fast, filters=FILTERS, summaries=SUMMARIES):
 def test_prefilter_columns_and_summaries_never_change_a_result(pair, style, seed):
     plain, fast = pair(made_up_log(style, seed, events=150 if IS_LONG_RUN else 80), block_bytes=10_000)
     assert_same(plain, fast, FILTERS[half(style, seed)], SUMMARIES[half(style, seed)])
+
+
+@pytest.mark.parametrize("row", [50, 99])
+def test_a_search_for_errors_tells_of_a_record_that_was_cut_short_before_its_level(pair, row):
+    lines = [record(nth, "fired") for nth in range(100)]
+    lines[row] = lines[row].partition('"level"')[0]
+    for client in pair("\n".join(lines).encode()):
+        assert TORN in str(client.summary("find_patterns", min_level="error")["notices"])
 
 
 @pytest.mark.parametrize("style", ["json", "text", "cri", "docker"])

@@ -44,7 +44,8 @@ class EnvelopedReader(Reader):
     def cut(self, data: bytes, low: int, start: int, stop: int, high: int) -> int | None:
         if start < stop and self._is_plain_cut(data, low, start, high):
             return start
-        reach, high = low, data.find(b"\n", stop + 2 * _MARGIN, high) + 1 or high
+        high = data.find(b"\n", stop + 2 * _MARGIN, high) + 1 or high  # No later line bears on a cut before `stop`.
+        reach = low
         for begun in self._gathered(data, low, high):
             first, last = begun.lines[0], begun.lines[-1]
             if first.offset >= stop:

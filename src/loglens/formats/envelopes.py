@@ -123,7 +123,7 @@ class TextEnvelope(Envelope):
         return [Fragment(line[found.end() :], labels, bool(groups.get("partial")))]
 
     def holds_any(self, lines: Collection[str]) -> bool:
-        return bool(self.prefix.has_sign("\n".join(lines))) and any(map(self.prefix.regex.match, lines))
+        return self.prefix.has_sign("\n".join(lines)) and any(map(self.prefix.regex.match, lines))
 
     def rewrap(self, line: str, text: str) -> str:
         found = self.prefix.regex.match(line)

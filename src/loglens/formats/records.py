@@ -83,7 +83,7 @@ def is_json(line: str, operators: Sequence[LineFormat]) -> bool:
 
 
 def _first_match(formats: Sequence[LineFormat], line: str) -> tuple[LineFormat, re.Match[str]] | None:
-    """Signs only choose which formats are tried, so that a line is in a format here as it is in a whole block."""
+    """It tests no sign, since the whole-block way tests none and must agree."""
     for known in formats:
         if found := known.regex.match(line):
             return known, found
@@ -203,10 +203,11 @@ class Splitter:
         )
 
     def bare_lines(self, lines: Sequence[str]) -> tuple[list[int], list[int]]:
-        """Among lines in none of the file's formats, the indexes of two sorts that have no time and no level.
+        """Among lines in none of the file's formats, the indexes of those that stand alone, and of the passive ones.
 
-        One that *stands alone* is a record unless the line before it in its stream is in a trace. A *passive* one is a
-        record unless that line is in a trace or begins an event. Only an envelope that goes line by line has those.
+        Neither sort has a time or a level. A line that *stands alone* is a record unless the line before it in its
+        stream is in a trace. A *passive* line, such as an indented one, also joins a line that begins an event. Lines
+        are passive only in an envelope that `is_line_by_line`; elsewhere they would join any line.
         """
         if self.dialect.absorbs or self._operators or self._headings or not lines:
             return [], []
@@ -248,7 +249,7 @@ class Splitter:
         return _first_match(self._details, line)
 
     def _other_formats_for(self, text: str) -> list[LineFormat]:
-        return [catalog.FORMATS[index] for index in catalog.signed_in(text) if self._is_other_format[index]]
+        return [catalog.FORMATS[index] for index in catalog.indexes_by_sign(text) if self._is_other_format[index]]
 
     def _kind(self, line: str) -> int:
         if self.dialect.has_indented_json and line[0] in " \t":

@@ -50,7 +50,7 @@ _DECORATION = re.compile(
     rf"(?:\x1b|#033|\\(?<!\\\\)\\*+(?:u001[bB]|x1[bB]|033|e)){COLOUR_CODE}|{SPELLED_COLOUR_CODE}"
     f"|[{_INVISIBLE}]++|([{marks.HEADS}])[{marks.TAGS}]++"
 )
-# Its bracket follows the last character of an escape. Since this begins with a fixed one, it is searched far sooner.
+# This is searched far sooner than _DECORATION. Its class must hold the last character of each way to spell ESC there.
 _BRACKET_OF_A_CODE = re.compile(r"\[(?<=[\x1b3bBe^]\[)")
 _ESCAPE_BODY = (
     r"(?:u([dD][89abAB][0-9a-fA-F]{2})\\++u([dD][c-fC-F][0-9a-fA-F]{2})"

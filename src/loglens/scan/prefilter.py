@@ -231,5 +231,6 @@ def _by_level(least: int, dialect: Dialect) -> Prefilter | None:
         rf'[".](?:{keys})"\s*:\s*(?:"?[-0-9]|" *[{letters}][^a-z])',
         rf'"(?:{"|".join((*json_keys.STATUS, *STATUS_KEYS))})"\s*:\s*"?[0{"45" if least == WARNING else "5"}]',
         r"\n[^{]|\n\{[^\"]",  # a line that is not JSON has its level in some other way
+        r"(?:[^},\r]|[^}],)\r?\n|[^}\n]\z",  # a torn record may have lost its level, which calls for a notice
     )
     return Prefilter(patterns, (*patterns, _ESCAPED_LETTER, r"\\u00(?:1b|2[0e]|40|5f)|\x1b|\^\[\[|#033"))

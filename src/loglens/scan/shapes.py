@@ -15,7 +15,7 @@ VALUE = "0"  # stands for a token that varies. No other token holds a digit, so 
 BREAKS = r""" \t\n=,;:/\\()\[\]{}<>"'`|&?!*#"""
 _LONGEST_TEXT = 1000
 _MOST_TOKENS = 200
-_SAMPLE, _NEARLY_ALL = 256, 244  # lines
+_SAMPLED_LINES = 256
 _DIGITS_TO_VALUE = bytes.maketrans(b"123456789@", b"0" * 10)
 _ENCODED_MARK = re.compile(rb"\xed[\xa0-\xaf][\x80-\xff]++")  # in UTF-8, with the non-ASCII text after it
 # A class that lists its members is matched a third faster than a negated one.
@@ -80,8 +80,8 @@ def outlines(lines: list[str]) -> list[str]:
     """
     if not lines:
         return []
-    zeroed, sample = _encode("\n".join(lines)), _encode("\n".join(lines[:_SAMPLE])).split(b"\n")
-    if len(set(sample)) >= _NEARLY_ALL:  # Ids with letters in them keep the lines apart until the next step.
+    zeroed, sample = _encode("\n".join(lines)), _encode("\n".join(lines[:_SAMPLED_LINES])).split(b"\n")
+    if len(set(sample)) > 0.95 * _SAMPLED_LINES:  # Hex ids keep lines distinct, so merging equal ones would not pay.
         return _outlines_of_zeroed(zeroed)
     return _for_each_distinct(_outlines_of_zeroed, zeroed)
 
@@ -91,6 +91,7 @@ def _outlines_of_zeroed(lines: bytes) -> list[str]:
 
 
 def _outlines_of_halves(lines: bytes) -> list[str]:
+    """In these lines each token has lost what follows its first value, but not what stands before it."""
     return _cut_after_values(lines[::-1])[::-1].decode("utf-8", "surrogatepass").split("\n")
 
 

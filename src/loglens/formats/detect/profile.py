@@ -224,7 +224,7 @@ def _by_kind(lines: list[str], operators: Sequence[LineFormat]) -> tuple[list[st
 
 
 def _is_detail(line: str) -> bool:
-    return any(detail.match(line) for detail in _DETAILS)
+    return any(detail.fits(line) for detail in _DETAILS)
 
 
 def _is_padded(line: str) -> bool:
@@ -301,7 +301,7 @@ def _sort_by_format(
     matched: dict[int, list[str]] = {}
     rest: list[str] = []
     misses: Counter[bytes] = Counter()
-    possible = [preferred + index for index in catalog.signed_in("\n".join(lines))]
+    possible = [preferred + index for index in catalog.indexes_by_sign("\n".join(lines))]
     for line in lines:
         # Trying every format is most of a survey's cost, so lines that begin like known misses are spot-checked.
         opening = _outline(line)[:2]

@@ -65,7 +65,7 @@ def learn_columns(table: Table, rows: list[dict[str, Any]], time_parser: Timesta
 def _is_logged(line: str) -> bool:
     """A log's line above a table is no title, and must stay an event."""
     formats = (catalog.LEVEL_FIRST, *catalog.FORMATS)
-    return bool(_CLOCK.match(line)) or any(known.match(line) for known in formats)
+    return bool(_CLOCK.match(line)) or any(known.fits(line) for known in formats)
 
 
 def _postgresql(lines: Sequence[str]) -> tuple[Table, Rows] | None:

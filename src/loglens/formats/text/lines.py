@@ -1,7 +1,7 @@
 """A text line format, and the event that one of its lines gives."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from textwrap import dedent
@@ -41,7 +41,7 @@ class LineFormat:
     name: str
     pattern: str
     samples: Mapping[str, tuple[str | None, str, str, str]] = field(default_factory=dict, compare=False)
-    sign: str = ""  # a short pattern, for both `re` and RE2, that every line of the format holds
+    sign: str = ""  # a short pattern, for both `re` and RE2; the format is not sought in lines that lack it
     scale: str = "usual_scale"  # a name in `levels`
     spellings: tuple[tuple[str, int], ...] = ()  # levels that only this format writes
     field_names: tuple[tuple[str, str], ...] = ()  # for fields whose names cannot be groups' names
@@ -60,14 +60,6 @@ class LineFormat:
     @cached_property
     def regex(self) -> re.Pattern[str]:
         return _compile(self.pattern, self.from_operator)
-
-    def match(self, line: str) -> re.Match[str] | None:
-        """The sign rules most lines out, and far sooner than the pattern could be compiled."""
-        return self.regex.match(line) if self.has_sign(line) else None
-
-    @cached_property
-    def has_sign(self) -> Callable[[str], object]:
-        return _compile(self.sign, False).search
 
     @cached_property
     def groups(self) -> dict[str, int]:
@@ -106,6 +98,13 @@ class LineFormat:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: {} if name == "samples" else getattr(self, name) for name in self.__dataclass_fields__}
+
+    def has_sign(self, text: str) -> bool:
+        return _compile(self.sign, False).search(text) is not None
+
+    def fits(self, line: str) -> bool:
+        """The sign is tested first, so that most formats' patterns are never compiled."""
+        return self.has_sign(line) and self.regex.match(line) is not None
 
     def pattern_for(self, groups: Collection[str]) -> str:
         """A quicker pattern that matches the same lines, and may leave other groups out."""

@@ -15,7 +15,10 @@ _FURTHEST_NEIGHBOUR = 1024  # in lines, which is further than a line of the same
 
 
 class Joins:
-    """A *bare* row is a record by itself, with no time or level of its own. A *loose* row may be joined to others."""
+    """A *bare* row is a record by itself, with no time or level of its own. A *loose* row may be joined to others.
+
+    `Splitter.bare_lines` tells which rows stand alone or are passive. A passive row is bare or loose, by its neighbour.
+    """
 
     def __init__(self, reader: Reader, lines: SplitText, starts: Sequence[int], layers: Sequence[Layer]) -> None:
         self._reader, self._lines, self._starts, self._layers = reader, lines, starts, layers

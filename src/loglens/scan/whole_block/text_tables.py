@@ -43,7 +43,7 @@ def cut_by_format(
     if not known.from_operator:
         rest = ".*+" if "message" in known.groups else "(?P<_rest>.*+)"
         pattern = known.pattern_for(groups)
-        if content is not None and pattern.endswith(MESSAGE):
+        if content is not None and pattern.endswith(MESSAGE):  # `rows_that_split_an_address` reads the headers.
             pattern = f"(?P<_header>{pattern.removesuffix(MESSAGE)}){MESSAGE}"
         return cut(text, rows, f"(?!{JSON_START}){pattern}{rest}", frozenset(groups))
     # An operator's pattern runs on RE2, a line at a time.

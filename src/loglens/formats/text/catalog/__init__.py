@@ -27,7 +27,7 @@ ANY_TIME = LineFormat(
 LEVEL_FIRST = LineFormat("text", rf"{SET_OFF}[ \t|:-]*+{MESSAGE}")
 
 
-def signed_in(text: str) -> list[int]:
+def indexes_by_sign(text: str) -> list[int]:
     """The sorted indexes of at least those FORMATS whose sign is in `text`."""
     return sorted(_signs().matching(text.encode(errors="replace")))
 
