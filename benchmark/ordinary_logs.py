@@ -168,7 +168,7 @@ def _build(dice: random.Random, at: datetime) -> str:
 class Log(NamedTuple):
     title: str
     writer: Writer
-    common_word: str
+    common_word: str  # It must not stand in a key, which a search does not see.
     header: str = ""
 
 
@@ -179,9 +179,9 @@ LOGS = {
     "depot.logfmt": Log("logfmt", _logfmt, "parcel"),
     "access.log": Log("Access log", _access, "mozilla"),
     "depot.jsonl": Log("Nested JSON of several shapes", _json, "parcel"),
-    "zap.jsonl": Log("JSON of 200 shapes", _zap, "parcel"),
-    "zap.log": Log("The same, as text that ends in JSON", _zap_console, "parcel"),
-    "serilog.clef": Log("The same, as templates", _serilog, "parcel"),
+    "zap.jsonl": Log("JSON of 200 shapes", _zap, "ready"),
+    "zap.log": Log("The same, as text that ends in JSON", _zap_console, "ready"),
+    "serilog.clef": Log("The same, as templates", _serilog, "ready"),
     "export.csv": Log("CSV export", _csv, "parcel", "time,level,logger,message,took\n"),
     "0.log": Log("JSON in CRI", _cri, "parcel"),
     "container-json.log": Log("Java in Docker's JSON", _docker, "parcel"),
