@@ -1,6 +1,5 @@
 """The two ways to fill a batch give the same one, on logs with planted secrets and every oddity that we know of."""
 
-import itertools
 import json
 import random
 
@@ -378,14 +377,20 @@ def test_candidates_give_the_same_rows_both_ways(root, dispatch, seed):
     assert cut == plain and len(cut) > 100
 
 
-def test_an_address_in_a_word_of_its_own_is_hidden_as_the_masker_hides_it():
-    masker, parts = masker_for(POLICY), ("0", "1", "07", "10", "127", "199", "249", "255", "256")
-    words = [".".join(four) for four in itertools.product(parts, ("0", "255"), ("0", "168"), parts)]
-    around = 'peer={} "{}", /{}:80 [{}]: version={} Chrome/{} Kiln/{} v{} a=={} {}-rc ({}) {}:: {}:0:'
-    words += [text.format(word) for text in around.split() for word in (*words[::7], "192.168.0.1")]
-    hidden = list(map(masker.mask, words))
-    assert masker.addresses.hide(words) == hidden
-    assert masker.addresses.first(words, "ip") == [masker.first_address(text, "ip") or "" for text in hidden]
+CLIENTS = ["192.0.2.{}", "2001:db8::{}", "::ffff:192.0.2.{}", "2001:db8:0:1:2:3:4:{}", "2001:db8:0:1:2:3:{}"]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("port", [443, 51234])
+def test_a_port_after_an_address_in_a_header(fill, client, port):
+    request = 'door mill/a 0/0/1/2/250 200 9 - - ---- 1/1/0/0/0 0/0 "GET /kiln HTTP/1.1"'
+    lines = [
+        f"Apr  6 08:00:{n:02} gate haproxy[7]: {client.format(n)}:{port + n} [06/Apr/2026:08:00:{n:02}.000] {request}"
+        for n in range(60)
+    ]
+    parsed = fill("\n".join([*lines, ""]).encode(), [KINDS, LINES, FirstAddress(False), Field("client")])
+    # A short port may be the last group of an IPv6 address, which only the reader can tell.
+    assert parsed < 0.1 or (port < 10_000 and "." not in client)
 
 
 PRINTED = [

@@ -59,10 +59,7 @@ class Masker:
         """For whole columns of texts from lines that `suspect_lines` has passed."""
         from loglens.masking.address_columns import AddressColumns
 
-        head, tag, is_enabled = self._markers.head("ipv4"), self._markers.tag, self.policy.enabled
-        is_usual = is_enabled and "ipv4" not in self.policy.unmask and not self._operator_rules
-        mark_of_ipv4 = (lambda address: head + tag(address)) if is_usual else None
-        return AddressColumns(self.mask, self.first_address, mark_of_ipv4, is_enabled=is_enabled)
+        return AddressColumns(self.policy, self._markers, self.mask, self.first_address)
 
     def record(self, content: Content, known: Known = NOTHING_KNOWN, found: set[str] | None = None) -> MaskedContent:
         """A record masked with its names in view, and what its neighbours show. Its secrets are added to `found`."""

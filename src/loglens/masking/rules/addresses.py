@@ -1,6 +1,7 @@
 """Email and IP addresses, and the look-alikes that are spared."""
 
 import re
+from itertools import pairwise
 from socket import AF_INET6, inet_pton
 
 from loglens.masking.rules.rule import Rule, Span
@@ -122,6 +123,24 @@ def _is_ipv6(candidate: bytes) -> bool:
     return not (is_code and b"::" in candidate) and not is_hardware_id
 
 
+def ip_spans(word: bytes) -> list[Span] | None:
+    """In order, what the two IP rules hide in a short word. None if two spans cross, so that they must be merged."""
+    spans = [span for run in _IPV4_RUNS(word) if (span := _ipv4(word, *run.span()))] if b"." in word else []
+    if b"::" in word or word.count(b":") > 5:
+        outer = [span for run in _IPV6_RUNS(word) if (span := _ipv6(word, *run.span()))]
+        if not spans:
+            return outer
+        for start, end in outer:
+            spans = [span for span in spans if not (start <= span[0] and span[1] <= end)]
+        spans = sorted(spans + outer)
+        if any(left[1] > right[0] for left, right in pairwise(spans)):
+            return None
+    return spans
+
+
+_IPV4_RUN = r"\d+(?:\.\d+){3,}"
+_IPV6_RUN = r"(?i)[0-9a-f]*(?::[0-9a-f]*){2,}(?:\.\d*)*"
+_IPV4_RUNS, _IPV6_RUNS = (re.compile(run.encode()).finditer for run in (_IPV4_RUN, _IPV6_RUN))
 _LETTER = f"A-Za-z{CASED_LETTER}"
 _LABEL = f"[{_LETTER}0-9-]+|{UNCASED_LETTER}+"
 
@@ -145,7 +164,7 @@ RULES = (
     ),
     Rule(
         category="ipv4",
-        pattern=r"\d+(?:\.\d+){3,}",
+        pattern=_IPV4_RUN,
         hints=(r"\d\.\d+\.\d+\.\d",),
         confirm=_ipv4,
         hides=(
@@ -169,7 +188,7 @@ RULES = (
     ),
     Rule(
         category="ipv6",
-        pattern=r"(?i)[0-9a-f]*(?::[0-9a-f]*){2,}(?:\.\d*)*",
+        pattern=_IPV6_RUN,
         hints=("::", "(?i):[0-9a-f]+:[0-9a-f]+:[0-9a-f]+:[0-9a-f]+:[0-9a-f]+:"),
         confirm=_ipv6,
         hides=(

@@ -8,7 +8,7 @@ from operator import contains, eq, not_, or_
 from typing import Any
 
 from loglens.formats.reader import Reader
-from loglens.masking.address_columns import EMAIL_HINT, HINTS, IPV6_HINT
+from loglens.masking.address_hints import EMAIL_HINT, HINTS, IPV6_HINT
 from loglens.model import MISSING, Event
 from loglens.scan.batch import Column
 from loglens.scan.columns import (

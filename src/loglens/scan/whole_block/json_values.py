@@ -6,7 +6,7 @@ from itertools import repeat, zip_longest
 from typing import Any
 
 from loglens.masking import Masker
-from loglens.masking.address_columns import hinted_rows
+from loglens.masking.address_hints import hinted_rows
 from loglens.scan.batch import Column
 from loglens.scan.search import leaves
 from loglens.scan.whole_block.tables import Search, Unsupported

@@ -15,7 +15,7 @@ from loglens.formats.text.lines import LEVEL_BELOW, LineFormat, bare
 from loglens.formats.text.pieces import MESSAGE
 from loglens.formats.time.times import TimestampParser
 from loglens.masking import Masker
-from loglens.masking.address_columns import EMAIL_HINT, HINTS, IPV6_HINT, hinted_rows
+from loglens.masking.address_hints import EMAIL_HINT, HINTS, IPV6_HINT, hinted_rows
 from loglens.model import MISSING, follow
 from loglens.quantities import duration_ms
 from loglens.scan.batch import Column
@@ -25,6 +25,8 @@ from loglens.scan.whole_block.tables import ByRow, Search, Table, Unsupported, a
 
 _MOST_TEXTS = 256  # of one row. Each is a column that all the rows must have.
 _ADDRESS_CHARACTERS = re.compile(r"(?:[\w.:@%+-]|[^\x00-\x7f]){2}", re.ASCII)
+# A word's last number cannot belong to an IPv6 address if it has five digits, or follows dotted numbers.
+_PORT = re.compile(r"(?:\w(?=:\d{5})|\.\d++)(?P<port>:\d++)\Z", re.ASCII)
 
 
 def cut_by_format(
@@ -277,11 +279,10 @@ class FormatTable(BareTable):
                     start := line.rfind(" ", 0, found.start()) + 1
                 ) < header_end:
                     end = (line + " ").find(" ", found.start())
-                    header = self._header(line)
-                    edges = (
-                        edge for span in map(header.span, known.groups.values()) for edge in span if start < edge < end
-                    )
-                    if any(_ADDRESS_CHARACTERS.match(line, edge - 1) for edge in edges):
+                    port = _PORT.search(line, start, end)
+                    spans = map(self._header(line).span, known.groups.values())
+                    edges = {edge for span in spans for edge in span if start < edge < end}
+                    if any(_ADDRESS_CHARACTERS.match(line, edge - 1) for edge in edges - {port and port.start("port")}):
                         split.append(row)
         return split
 
