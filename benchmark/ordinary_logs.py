@@ -99,6 +99,15 @@ def _access(dice: random.Random, at: datetime) -> str:
     )
 
 
+def _haproxy(dice: random.Random, at: datetime) -> str:
+    client, target = f"{_filled(dice, '{ip}')}:{dice.randrange(32_768, 61_000)}", _filled(dice, dice.choice(_PATHS))
+    status, accepted = dice.choices((200, 503), (99, 1))[0], f"{at:%d/%b/%Y:%T}.{at.microsecond // 1000:03}"
+    return (
+        f"{at:%b %e %T} edge haproxy[812]: {client} [{accepted}] web depot/d{dice.randrange(4)} 0/0/1/9/{_took(dice)} "
+        f'{status} {dice.randrange(90_000)} - - ---- 5/5/0/0/0 0/0 "GET {target} HTTP/1.1"'
+    )
+
+
 def _json(dice: random.Random, at: datetime) -> str:
     level, logger, message, took = _event(dice)
     record: dict[str, Any] = {"timestamp": f"{at:%FT%T.%f}Z", "severity": level, "logger": logger, "message": message}
@@ -178,6 +187,7 @@ LOGS = {
     "depot.log": Log("Java, with traces", _java, "parcel"),
     "depot.logfmt": Log("logfmt", _logfmt, "parcel"),
     "access.log": Log("Access log", _access, "mozilla"),
+    "haproxy.log": Log("HAProxy, with clients' ports", _haproxy, "parcel"),
     "depot.jsonl": Log("Nested JSON of several shapes", _json, "parcel"),
     "zap.jsonl": Log("JSON of 200 shapes", _zap, "ready"),
     "zap.log": Log("The same, as text that ends in JSON", _zap_console, "ready"),
