@@ -33,6 +33,7 @@ _MILLISECONDS = {
     }.items()
     for spelling in spellings.split()
 }
+_WHOLE_MILLISECONDS = {spelling: int(factor) for spelling, factor in _MILLISECONDS.items() if factor >= 1}
 _BYTES = dict.fromkeys(("B", "b", "byte", "bytes", "Bytes"), 1) | {
     spelling: base**power
     for power, (letter, prefix) in enumerate((("K", "kilo"), ("M", "mega"), ("G", "giga"), ("T", "tera")), 1)
@@ -49,6 +50,7 @@ _INTEGER = re.compile(r"[-+]?[0-9]{1,300}+")
 _DECIMAL = re.compile(r"[-+]?(?:[0-9]{0,40}+\.[0-9]{1,40}+(?:[eE][-+]?[0-9]{1,2}+)?|[0-9]{1,40}+[eE][-+][0-9]{1,2}+)")
 _AMOUNT = r"[0-9]{1,20}+(?:\.[0-9]{1,20}+)?"
 _TERM = re.compile(rf"({_AMOUNT})[ \u00a0\u202f]?([A-Za-z\u00b5\u03bc]{{1,12}}+)(?:,? (?=[0-9]))?")
+_WHOLE_TERM = re.compile(r"([0-9]{1,20}+) ?([a-z]++)")
 _ISO_DURATION = re.compile(rf"P(?=.)(?:({_AMOUNT})D)?(?:T(?=.)(?:({_AMOUNT})H)?(?:({_AMOUNT})M)?(?:({_AMOUNT})S)?)?")
 # .NET writes days before a point, and Python before a comma.
 _CLOCK = re.compile(r"(?:([0-9]{1,6}+)(?:\.| days?, ))?([0-9]{1,4}+):([0-5][0-9]):([0-5][0-9](?:\.[0-9]{1,9}+)?)")
@@ -62,6 +64,9 @@ def number_in(value: object) -> int | float | None:
 
 
 def quantity_in(value: object) -> Quantity | None:
+    # Most durations are a whole number of one unit, which needs no decimal arithmetic.
+    if isinstance(value, str) and (whole := _WHOLE_TERM.fullmatch(value)) and whole[2] in _WHOLE_MILLISECONDS:
+        return Quantity(int(whole[1]) * _WHOLE_MILLISECONDS[whole[2]], "ms")
     if (number := number_in(value)) is not None:
         return Quantity(number, "")
     if not isinstance(value, str) or len(value) > _LONGEST_WITH_UNIT:
