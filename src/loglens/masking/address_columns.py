@@ -23,8 +23,6 @@ from loglens.masking.address_hints import (
     hinted_rows,
 )
 from loglens.masking.address_words import PLAIN_IPV4, AddressWords, Kind
-from loglens.masking.markers import Markers
-from loglens.masking.policy import Policy
 from loglens.masking.rules.addresses import ANY_WORD_OF_CONTEXT, WORDS_OF_CONTEXT
 
 _CONTEXT = RowScanner(ANY_WORD_OF_CONTEXT)
@@ -33,13 +31,13 @@ _CONTEXT = RowScanner(ANY_WORD_OF_CONTEXT)
 class AddressColumns:
     def __init__(
         self,
-        policy: Policy,
-        markers: Markers,
+        words: AddressWords,
         mask: Callable[[str], str],
         first_address: Callable[[str, Kind], str | None],
+        *,
+        is_enabled: bool,
     ) -> None:
-        self._mask, self._first_address, self._is_enabled = mask, first_address, policy.enabled
-        self._words = AddressWords(policy, markers, mask, first_address)
+        self._words, self._mask, self._first_address, self._is_enabled = words, mask, first_address, is_enabled
 
     def hide(self, texts: Sequence[str], hints: Sequence[Hint] = HINTS) -> Sequence[str]:
         """The texts with marks for their addresses. Those that hold none of `hints` are left as they are."""

@@ -14,7 +14,7 @@ from typing import Literal
 
 from loglens.masking.address_hints import HINTS, any_of
 from loglens.masking.markers import Markers
-from loglens.masking.policy import ADDRESSES, Policy
+from loglens.masking.policy import Policy
 from loglens.masking.rules import addresses
 from loglens.memo import Memo
 
@@ -36,7 +36,7 @@ class AddressWords:
         mask: Callable[[str], str],
         first_address: Callable[[str, Kind], str | None],
     ) -> None:
-        self._readable = policy.unmask if policy.enabled else frozenset(ADDRESSES)
+        self._readable = policy.readable
         # An operator's rule may see any digit, and a readable IPv6 address may end in a hidden IPv4 one.
         self._needs_text_masker = policy.enabled and bool(policy.extra or policy.unmask & {"ipv4", "ipv6"} == {"ipv6"})
         self._markers, self._mask, self._first_address = markers, mask, first_address

@@ -13,7 +13,7 @@ from loglens.marks import Mark
 from loglens.masking.known import NOTHING_KNOWN, Known
 from loglens.masking.markers import Markers
 from loglens.masking.operator_rules import compile_rules
-from loglens.masking.policy import ADDRESSES, CATEGORIES, Policy
+from loglens.masking.policy import CATEGORIES, Policy
 from loglens.model import Content, MaskedContent
 
 if TYPE_CHECKING:
@@ -58,8 +58,10 @@ class Masker:
     def addresses(self) -> "AddressColumns":
         """For whole columns of texts from lines that `suspect_lines` has passed."""
         from loglens.masking.address_columns import AddressColumns
+        from loglens.masking.address_words import AddressWords
 
-        return AddressColumns(self.policy, self._markers, self.mask, self.first_address)
+        words = AddressWords(self.policy, self._markers, self.mask, self.first_address)
+        return AddressColumns(words, self.mask, self.first_address, is_enabled=self.policy.enabled)
 
     def record(self, content: Content, known: Known = NOTHING_KNOWN, found: set[str] | None = None) -> MaskedContent:
         """A record masked with its names in view, and what its neighbours show. Its secrets are added to `found`."""
@@ -144,5 +146,4 @@ class Masker:
         """The first such address in marked text: its mark, or itself where it is left readable."""
         from loglens.masking.terms import first_address
 
-        readable = self.policy.unmask if self.policy.enabled else frozenset(ADDRESSES)
-        return first_address(self._markers, text, kind, readable)
+        return first_address(self._markers, text, kind, self.policy.readable)

@@ -35,3 +35,8 @@ class Policy:
     extra: tuple[tuple[str, str], ...] = ()
     pseudonyms: bool = True
     pseudonym_key: bytes | None = field(default=None, repr=False)  # The operator's, for pseudonyms and nothing else.
+
+    @property
+    def readable(self) -> frozenset[str]:
+        """The categories of address that are shown as they are written."""
+        return self.unmask.intersection(ADDRESSES) if self.enabled else frozenset(ADDRESSES)
