@@ -50,7 +50,6 @@ _INTEGER = re.compile(r"[-+]?[0-9]{1,300}+")
 _DECIMAL = re.compile(r"[-+]?(?:[0-9]{0,40}+\.[0-9]{1,40}+(?:[eE][-+]?[0-9]{1,2}+)?|[0-9]{1,40}+[eE][-+][0-9]{1,2}+)")
 _AMOUNT = r"[0-9]{1,20}+(?:\.[0-9]{1,20}+)?"
 _TERM = re.compile(rf"({_AMOUNT})[ \u00a0\u202f]?([A-Za-z\u00b5\u03bc]{{1,12}}+)(?:,? (?=[0-9]))?")
-_WHOLE_TERM = re.compile(r"([0-9]{1,20}+) ?([a-z]++)")
 _ISO_DURATION = re.compile(rf"P(?=.)(?:({_AMOUNT})D)?(?:T(?=.)(?:({_AMOUNT})H)?(?:({_AMOUNT})M)?(?:({_AMOUNT})S)?)?")
 # .NET writes days before a point, and Python before a comma.
 _CLOCK = re.compile(r"(?:([0-9]{1,6}+)(?:\.| days?, ))?([0-9]{1,4}+):([0-5][0-9]):([0-5][0-9](?:\.[0-9]{1,9}+)?)")
@@ -64,9 +63,6 @@ def number_in(value: object) -> int | float | None:
 
 
 def quantity_in(value: object) -> Quantity | None:
-    # Most durations are a whole number of one unit, which needs no decimal arithmetic.
-    if isinstance(value, str) and (whole := _WHOLE_TERM.fullmatch(value)) and whole[2] in _WHOLE_MILLISECONDS:
-        return Quantity(int(whole[1]) * _WHOLE_MILLISECONDS[whole[2]], "ms")
     if (number := number_in(value)) is not None:
         return Quantity(number, "")
     if not isinstance(value, str) or len(value) > _LONGEST_WITH_UNIT:
@@ -74,6 +70,9 @@ def quantity_in(value: object) -> Quantity | None:
     text, sign = value.removeprefix("-"), -1 if value.startswith("-") else 1
     if (term := _TERM.fullmatch(text)) and term[2] in _BYTES:
         return _exact(sign * Decimal(term[1]) * _BYTES[term[2]], "bytes")
+    # Most durations are a whole number of one unit, which needs no decimal arithmetic.
+    if term and term[2] in _WHOLE_MILLISECONDS and term[1].isdigit():
+        return Quantity(sign * int(term[1]) * _WHOLE_MILLISECONDS[term[2]], "ms")
     milliseconds = _duration(text)
     return None if milliseconds is None else _exact(sign * milliseconds, "ms")
 
