@@ -25,19 +25,15 @@ GLUE = [*":.,;/#-_=()[]<>\"'", "", "->", "]:", "peer=", "v", "a", "Kiln/", "vers
 NUMBERS = ["0", "80", "8080", "00000", "51234", "65535", "123456"]
 
 
-def assert_agrees(masker, words):
-    hidden = list(map(masker.mask, words))
-    assert list(zip(words, masker.addresses.hide(words), strict=True)) == list(zip(words, hidden, strict=True))
-    for word, text, first in zip(words, hidden, masker.addresses.first(words, "ip"), strict=True):
-        assert (first or None) == masker.first_address(text, "ip"), word
-
-
 def test_ipv4_addresses_and_their_look_alikes():
     parts = ("0", "1", "07", "10", "127", "199", "249", "255", "256")
     words = [".".join(four) for four in itertools.product(parts, ("0", "255"), ("0", "168"), parts)]
     around = 'peer={} "{}", /{}:80 [{}]: version={} Chrome/{} Kiln/{} v{} a=={} {}-rc ({}) {}:: {}:0:'
     words += [text.format(word) for text in around.split() for word in (*words[::7], "192.168.0.1")]
-    assert_agrees(masker_for(POLICIES["default"]), words)
+    masker = masker_for(POLICIES["default"])
+    hidden = list(map(masker.mask, words))
+    assert masker.addresses.hide(words) == hidden
+    assert masker.addresses.first(words, "ip") == [masker.first_address(text, "ip") or "" for text in hidden]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -49,4 +45,8 @@ def test_addresses_glued_to_ports_and_to_each_other(policy, seed):
         parts = [dice.choice(ADDRESSES), *(dice.choice(dice.choice([ADDRESSES, NUMBERS])) for _ in range(2))]
         return "".join(dice.choice(GLUE) + part for part in parts[: dice.randint(1, 3)]) + dice.choice(GLUE)
 
-    assert_agrees(masker, [word() for _ in range(2000)])
+    words = [word() for _ in range(2000)]
+    hidden = list(map(masker.mask, words))
+    assert list(zip(words, masker.addresses.hide(words), strict=True)) == list(zip(words, hidden, strict=True))
+    for text, masked, first in zip(words, hidden, masker.addresses.first(words, "ip"), strict=True):
+        assert (first or None) == masker.first_address(masked, "ip"), text
