@@ -1,6 +1,7 @@
 """Guarantee 5: every call is bounded, says so, and can be continued."""
 
 import base64
+import gc
 import gzip
 import json
 import re
@@ -226,6 +227,23 @@ def test_a6_an_evicted_token_is_refused(logs, dispatch, monkeypatch):
     (query, older), (_, newer) = first_page(client, "query_logs"), first_page(client, "query_logs")
     assert "evicted" in client.error("query_logs", **query, continuation_token=older)
     assert client.call("query_logs", **query, continuation_token=newer)["logs"]
+
+
+@pytest.mark.parametrize("tool", PAGED)
+def test_a6_a_call_frees_its_state_without_the_cycle_collector(logs, dispatch, tool):
+    """Full collections are rare, so state in a cycle would pile up with each continuation."""
+    query, token = first_page(client := dispatch(logs), tool)
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        client.call(tool, **query, continuation_token=token)
+        client.call(tool, **query)
+        gc.collect()
+        in_cycles = {repr(type(one)) for one in gc.garbage}
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+    assert not sorted(name for name in in_cycles if "loglens" in name)
 
 
 def test_a6_a_token_copies_its_state_but_not_what_is_known_of_each_file(logs, dispatch):

@@ -60,10 +60,10 @@ def run(call: Call) -> Answer:
     if question.group_by and not is_undecided:
         head["group_count"] = group_count
     earlier = sum(aggregation.groups[key].events for key in keys[: query.given["groups"]])
+    counts = [row.body["count"] if row.list_name == "groups" else 0 for row in answer.rows]
 
     def with_other_count(shown: int) -> dict[str, Any]:
-        listed = sum(row.body["count"] for row in answer.rows[:shown] if row.list_name == "groups")
-        return head | ({"other_count": total - earlier - listed} if question.group_by else {})
+        return head | ({"other_count": total - earlier - sum(counts[:shown])} if question.group_by else {})
 
     answer.head = with_other_count
     if total:

@@ -22,7 +22,10 @@ class Coverage(NamedTuple):
 
 @dataclass
 class Answer:
-    """What a tool found. If not all rows fit, the last go first."""
+    """What a tool found. If not all rows fit, the last go first.
+
+    `head` and `resume` must not refer to the answer: that cycle would keep a scan's state long after its call.
+    """
 
     lists: tuple[str, ...]
     rows: list[Row] = field(default_factory=list)

@@ -77,13 +77,13 @@ class ResumableQuery:
                 (turn, rows.make(rows.name, item)) for turn, item in enumerate(rows.items[start : start + rows.limit])
             ]
             answer.has_more |= start + rows.limit < len(rows.items)
-        answer.rows = [row for _, row in sorted(turns, key=lambda turn: turn[0])]
+        answer.rows = in_turn = [row for _, row in sorted(turns, key=lambda turn: turn[0])]
         if self.selection.names_files:
             self._name_files(call, answer.rows)
 
         def resume(shown: int) -> ResumableQuery:
             if self.is_complete:
-                self.given.update(row.list_name for row in answer.rows[:shown])
+                self.given.update(row.list_name for row in in_turn[:shown])
             return self
 
         answer.resume = resume
