@@ -110,6 +110,10 @@ class EventCounts:
     def total(self) -> int:
         return sum(self.levels)
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """A token holds one for each file, and by default pickle builds and keeps a dict for each."""
+        return EventCounts, (self.first, self.last, self.levels, self.untimed, self.repeated)
+
     def add(self, other: "EventCounts") -> None:
         self.levels = [own + more for own, more in zip(self.levels, other.levels, strict=True)]
         self.untimed += other.untimed
