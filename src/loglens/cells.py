@@ -7,24 +7,30 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import reduce
-from itertools import compress, count, filterfalse, repeat
-from operator import contains, iadd, itemgetter
+from itertools import chain, compress, count, filterfalse, repeat
+from operator import add, contains, iadd, itemgetter
 from typing import Any, TypeVar, cast
 
 from loglens.model import MISSING
+from loglens.regexes import holds
+from loglens.split_text import SplitText, indexable
 
 T = TypeVar("T")
+H = TypeVar("H", bound=Hashable)
 Rows = Sequence[int]  # indexes into a column
 Picker = Callable[[Sequence[Any]], Sequence[Any]]
 
 _ROWS_WORTH_A_SEARCH = 12  # Testing so many rows costs what finding one does.
+_ROWS_WORTH_A_SHIFT = 32  # Copying so many rows costs about what shifting a column's tail by one does.
+_NUMBERS = list(range(1 << 14))  # Rows that are taken from here need not be made and freed.
 
 
 def picker(rows: Rows) -> Picker:
     """Takes these rows from any number of columns. Making it costs more than using it."""
     if isinstance(rows, range) and rows.step == 1:
         return lambda cells: cells if len(rows) == len(cells) else cells[rows.start : rows.stop]
-    return itemgetter(*rows) if len(rows) > 1 else lambda cells: [cells[row] for row in rows]
+    chosen = itemgetter(*rows) if len(rows) > 1 else lambda cells: [cells[row] for row in rows]
+    return lambda cells: chosen(indexable(cells, len(rows)))
 
 
 def pick(cells: Sequence[T], rows: Rows) -> Sequence[T]:
@@ -33,16 +39,24 @@ def pick(cells: Sequence[T], rows: Rows) -> Sequence[T]:
 
 def where(tests: Iterable[object]) -> list[int]:
     """The rows whose test is true."""
-    return list(compress(count(), tests))
+    return list(compress(chain(_NUMBERS, count(len(_NUMBERS))), tests))
 
 
 def holding(texts: Sequence[str], part: str) -> list[int]:
-    return where(map(contains, texts, repeat(part))) if part in "".join(texts) else []
+    text = texts.text if isinstance(texts, SplitText) and part != "\n" else "".join(texts)
+    return where(map(contains, texts, repeat(part))) if holds(text, part) else []
 
 
 def without(rows: Rows, unwanted: Collection[int]) -> Rows:
     """`unwanted` must be quick to look a row up in."""
-    return list(filterfalse(unwanted.__contains__, rows)) if unwanted else rows
+    if not unwanted:
+        return rows
+    if rows != range(len(rows)):
+        return list(filterfalse(unwanted.__contains__, rows))
+    is_kept = bytearray([True]) * len(rows)
+    for row in filter(rows.__contains__, unwanted):
+        is_kept[row] = False
+    return where(is_kept)
 
 
 def among(rows: Rows, wanted: Collection[int]) -> list[int]:
@@ -72,9 +86,18 @@ def split_by(keys: Iterable[Hashable], cells: Iterable[T]) -> dict[Any, list[T]]
     return groups
 
 
+def coded(cells: Iterable[H]) -> tuple[list[H], list[int]]:
+    """The distinct cells in the order of their first rows, and for each row the index of its cell among them."""
+    code_of: dict[H, int] = defaultdict(count().__next__)
+    codes = list(map(code_of.__getitem__, cells))
+    return list(code_of), codes
+
+
 def map_distinct(function: Callable[[Any], T], cells: Sequence[Hashable]) -> list[T]:
     """`function` of each cell, called once for all the cells that are equal."""
     distinct = set(cells)
+    if len(distinct) == 1:
+        return [function(cells[0])] * len(cells)
     return list(map(dict(zip(distinct, map(function, distinct), strict=True)).__getitem__, cells))
 
 
@@ -100,25 +123,39 @@ def first_present(columns: Iterable[Sequence[Any] | None]) -> Sequence[Any] | No
     """In each row, the first cell of these columns that is not MISSING."""
     found = None
     for column in filter(None, columns):
-        if found is not None and MISSING not in found:
-            break
         found = column if found is None else [b if a is MISSING else a for a, b in zip(found, column, strict=True)]
+        if MISSING not in found:
+            break
     return found
 
 
 class Interleaving:
-    """Puts the columns of several groups of rows together, in the order of the rows. No row is in two groups."""
+    """Puts the columns of several groups of rows together, in the order of the rows. No row is in two groups.
+
+    As a rule one group has nearly all the rows, and the cells of the others are slipped into its column.
+    """
 
     def __init__(self, groups: Sequence[Rows]) -> None:
-        self._sizes = list(map(len, groups))
-        if len(groups) == 1:
-            self.rows: Rows = groups[0]
-            return
-        rows = concatenated(groups)
-        self._in_order = picker(sorted(range(len(rows)), key=rows.__getitem__))
-        self.rows = self._in_order(rows)
+        self._sizes = sizes = list(map(len, groups))
+        self._main = sizes.index(max(sizes)) if sizes else 0
+        if _ROWS_WORTH_A_SHIFT * (sum(sizes) - max(sizes, default=0)) >= sum(sizes):
+            self._main = len(groups)
+        others = concatenated(rows for number, rows in enumerate(groups) if number != self._main)
+        self._in_order = picker(sorted(range(len(others)), key=others.__getitem__))
+        self._places: Rows = ()
+        if self._main < len(groups):
+            self._places = list(map(add, map(bisect_left, repeat(groups[self._main]), self._in_order(others)), count()))
+        self.rows = self(groups)
 
     def __call__(self, columns: Iterable[Sequence[T] | None], blank: Any = None) -> Sequence[T]:
         """A group with no column has `blank` in each row."""
         filled = [column or [blank] * size for column, size in zip(columns, self._sizes, strict=True)]
-        return filled[0] if len(filled) == 1 else self._in_order(concatenated(filled))
+        if self._main == len(filled):
+            return self._in_order(concatenated(filled))
+        main = filled.pop(self._main)
+        if not self._places:
+            return main
+        are_bytes = isinstance(main, bytes) and all(isinstance(column, bytes) for column in filled)
+        cells: Any = bytearray(cast("bytes", main)) if are_bytes else list(main)
+        deque(map(cells.insert, self._places, self._in_order(concatenated(filled))), maxlen=0)
+        return cast("Sequence[T]", bytes(cells) if are_bytes else cells)

@@ -4,10 +4,12 @@ import re
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, AnyStr, cast
 
 Span = tuple[int, int]
+
+_LEAST_TO_SCAN = 64 << 10  # characters
 
 
 def deferred(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
@@ -159,6 +161,20 @@ class BlockScanner:
             if is_alarmed:
                 raise Alarm from None
         return found
+
+
+def holds(text: str, part: str) -> bool:
+    """`part in text`. Python finds one character fastest, but Hyperscan finds several ten times as fast."""
+    if part[:1] not in text:
+        return False
+    if len(part) < 2 or len(text) < _LEAST_TO_SCAN or not (text.isascii() and part.isascii()):
+        return part in text
+    return bool(_literal_scanner(part).match_ends(text.encode(), 0, len(text), 1))
+
+
+@lru_cache(maxsize=256)
+def _literal_scanner(part: str) -> BlockScanner:
+    return BlockScanner(["".join(f"\\x{byte:02x}" for byte in part.encode())])
 
 
 class GatedScanner:

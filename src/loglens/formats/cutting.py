@@ -2,26 +2,30 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
-from itertools import compress
+from collections.abc import Sequence
+from functools import lru_cache
 from operator import itemgetter, not_
 from typing import Any
 
-from loglens.cells import Picker, Rows, picker
+from loglens.cells import Picker, Rows, pick, picker, where, without
 from loglens.formats.text.lines import LineFormat
+from loglens.split_text import one_text
 
 REST = "_rest"  # stands for what follows the match in its line
 
 _LINE, _MATCH, _UNFIT = "_line", "_match", "_unfit"
 _FEWEST_FOR_ONE_CALL = 64
 _MOST_PATTERNS = 256
+_ESCAPE_OR_CLASS = re.compile(r"\\.|\[\^?+\]?+(?:\\.|[^\]\\])*+\]")
+_RANGES = {r"\d": "0-9", r"\w": "0-9A-Z_a-z"}
 
 
 class GroupsRead:
     """By pattern, the groups that a scan has read so far, which are those that its next block will need."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, only_heads: bool = False) -> None:
+        """With `only_heads`, nothing will be read of the records but their places, times and levels."""
+        self.only_heads = only_heads
         self._by_pattern: dict[str, set[str]] = defaultdict(set)
 
     def of(self, line_format: LineFormat) -> set[str]:
@@ -35,80 +39,66 @@ class Cut:
 
     def __init__(self, line_format: LineFormat, lines: Sequence[str], groups_read: set[str]) -> None:
         self.format, self._groups_read, self._size = line_format, groups_read, len(lines)
-        # Each is a function, since a column of some of the lines is not picked out until it is read.
-        self._columns: dict[str, Callable[[], Sequence[Any]]] = {_LINE: lambda: lines}
+        self._columns: dict[str, Sequence[Any]] = {_LINE: lines}
+        # In a cut of some of another's lines, a column is not picked out of the other's until it is read.
+        self._whole: tuple[Cut, Picker] | None = None
 
     def __len__(self) -> int:
         return self._size
 
     def __getitem__(self, group: str) -> Sequence[Any]:
         self._groups_read.add(group)
-        if group not in self._columns:
-            self._columns[group] = partial(_same, _group_of(self.matches, group))
-        return self._columns[group]()
+        if (cells := self._known(group)) is None:
+            cells = self._columns[group] = _group_of(self.matches, group)
+        return cells
 
     @property
     def lines(self) -> Sequence[str]:
-        return self._columns[_LINE]()
+        return self._known(_LINE) or ()
 
     @property
     def matches(self) -> Sequence[Any]:
-        if _MATCH not in self._columns:
-            self._columns[_MATCH] = partial(_same, list(map(self.format.regex.match, self.lines)))
-        return self._columns[_MATCH]()
+        if (matches := self._known(_MATCH)) is None:
+            matches = self._columns[_MATCH] = list(map(self.format.regex.match, self.lines))
+        return matches
 
     def texts(self, group: str) -> Sequence[str]:
         cells = self[group]
         return cells if all(cells) else [cell or "" for cell in cells]
 
-    def misfits(self) -> Sequence[object]:
-        """For each line, something true if the pattern does not match it. Call this before reading any group.
+    def misfits(self) -> Rows:
+        """The indexes of the lines that the pattern does not match. Call this before reading any group.
 
         One call that captures only the groups read so far is far quicker than a match for each line.
         """
         if self._groups_read and len(self) >= _FEWEST_FOR_ONE_CALL and not self.format.from_operator:
             regex = _whole_lines(self.format, frozenset(self._groups_read))
-            parts, stride = regex.split("\n".join([*self.lines, ""])), regex.groups + 1
+            parts, stride = regex.split(one_text(self.lines)), regex.groups + 1
             if len(parts) == len(self) * stride + 1:  # Otherwise a torn string ran over the end of its line.
-                columns = {group: parts[number::stride] for group, number in regex.groupindex.items()}
-                self._columns |= {group: partial(_same, cells) for group, cells in columns.items() if group != _UNFIT}
-                return columns[_UNFIT]
-        return list(map(not_, self.matches))
+                self._columns |= {group: parts[number::stride] for group, number in regex.groupindex.items()}
+                return where(self._columns.pop(_UNFIT))
+        return where(map(not_, self.matches))
 
     def sorted_out(self, rows: Rows) -> tuple["Cut", Rows, Rows]:
         """The lines that match, their `rows`, and the rows of the others."""
-        misfits = self.misfits()
-        if not any(misfits):
+        if not (misfits := self.misfits()):
             return self, rows, []
-        fits = list(map(not_, misfits))
-        fitting = list(compress(rows, fits))
-        cut = self._with_only(lambda cells: list(compress(cells, fits)), len(fitting), self._groups_read)
-        return cut, fitting, list(compress(rows, misfits))
+        fits = without(range(len(self)), set(misfits))
+        return self._with_only(fits, self._groups_read), pick(rows, fits), pick(rows, misfits)
 
     def at(self, rows: Rows) -> "Cut":
         """A group that only a few lines need is not worth capturing in all."""
-        return self._with_only(picker(rows), len(rows), self._groups_read if 4 * len(rows) > len(self) else set())
+        return self._with_only(rows, self._groups_read if 4 * len(rows) > len(self) else set())
 
-    def _with_only(self, chosen: Picker, size: int, groups_read: set[str]) -> "Cut":
+    def _with_only(self, rows: Rows, groups_read: set[str]) -> "Cut":
         cut = Cut(self.format, (), groups_read)
-        cut._size = size
-        cut._columns = {group: _Picked(chosen, column) for group, column in self._columns.items()}
+        cut._size, cut._columns, cut._whole = len(rows), {}, (self, picker(rows))
         return cut
 
-
-class _Picked:
-    def __init__(self, chosen: Picker, column: Callable[[], Sequence[Any]]) -> None:
-        self._chosen, self._column = chosen, column
-        self._cells: Sequence[Any] | None = None
-
-    def __call__(self) -> Sequence[Any]:
-        if self._cells is None:
-            self._cells = self._chosen(self._column())
-        return self._cells
-
-
-def _same(cells: Sequence[Any]) -> Sequence[Any]:
-    return cells
+    def _known(self, name: str) -> Sequence[Any] | None:
+        if name not in self._columns and self._whole and (cells := self._whole[0]._known(name)) is not None:
+            self._columns[name] = self._whole[1](cells)
+        return self._columns.get(name)
 
 
 def _group_of(matches: Sequence[Any], group: str) -> list[Any]:
@@ -119,6 +109,15 @@ def _group_of(matches: Sequence[Any], group: str) -> list[Any]:
 
 @lru_cache(maxsize=128)
 def _whole_lines(line_format: LineFormat, groups: frozenset[str]) -> re.Pattern[str]:
-    pattern = f"{line_format.pattern_for(groups)}(?P<{REST}>.*+)"
+    pattern = line_format.pattern_for(groups)
+    if REST in groups or not pattern.endswith((">.*+)", r"\}$")):
+        pattern += f"(?P<{REST}>.*+)"
     captured = re.sub(r"\(\?P<(\w+)>", lambda group: group[0] if group[1] in groups else "(?:", pattern)
+    captured = _ESCAPE_OR_CLASS.sub(_with_ranges, captured)
     return re.compile(rf"(?:{captured})\n|(?P<{_UNFIT}>.*+\n)", re.ASCII | re.MULTILINE)
+
+
+def _with_ranges(found: re.Match[str]) -> str:
+    """`re` tests a range sooner than it tests for a digit or a letter."""
+    members = re.sub(r"\\.", lambda escape: _RANGES.get(escape[0], escape[0]), found[0])
+    return f"[{members}]" if found[0] in _RANGES else members

@@ -72,7 +72,7 @@ class TextEnvelope(Envelope):
 
     def unwrap(self, lines: Sequence[str], groups_read: GroupsRead) -> Unwrapped:
         groups, cut = self.prefix.groups, Cut(self.prefix, lines, groups_read.of(self.prefix))
-        strays = where(cut.misfits())
+        strays = cut.misfits()
         texts = replaced(cut[REST], {row: lines[row] for row in strays})
         labels = Labels(
             group_fields(cut, leaving_out=("logger", "partial")),

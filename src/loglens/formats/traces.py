@@ -1,7 +1,7 @@
 """Which lines begin a stack trace, and which go on with one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import repeat
 
 from loglens.cells import holding, where
@@ -86,6 +86,11 @@ def begins_trace(line: str) -> bool:
     if line.startswith((*_PYTHON_STARTS, *_ABOVE_A_TRACEBACK)) or is_crash(line) or PYTHON_SOURCE.match(line):
         return True
     return bool((thrown := THROWN.match(line[:LONGEST_LINE])) and names_exception(thrown[1]))
+
+
+def are_frames(lines: Sequence[str]) -> Iterator[object]:
+    """For each line, something true only if it goes on with any line of a trace. No line may be blank."""
+    return map(str.startswith, lines, repeat(("\t", "   ", "  at ", "  File ")))
 
 
 def continues(previous: str, line: str, *, after_header: bool) -> bool:

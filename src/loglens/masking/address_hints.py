@@ -1,15 +1,14 @@
 """Which texts of a column seem to hold an address or a random token."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate, compress, count, repeat
-from operator import add
+from itertools import compress
 
 from loglens.cells import Rows, pick, where
 from loglens.masking.rules import random_tokens
 from loglens.regexes import BlockScanner
+from loglens.split_text import one_text, rows_at
 
 _LEAST_TO_SCAN = 1024  # characters
 # A quote ends a word too, with its backslashes, since a line of JSON may have no space in it.
@@ -43,7 +42,8 @@ _TOKEN_HINT = Hint(random_tokens.HINT, random_tokens.HINT, is_slow=True)
 
 def hinted_rows(texts: Sequence[str], hints: Sequence[Hint]) -> list[int]:
     """The sorted indexes of the texts that hold one of these hints."""
-    return where(first_hints(texts, hints))
+    tried = zip(hints, _rows_to_try(texts, hints), strict=True)
+    return sorted({row for hint, rows in tried for row in compress(rows, map(hint.search, pick(texts, rows)))})
 
 
 def rows_with_tokens(texts: Sequence[str]) -> Rows:
@@ -66,17 +66,15 @@ def first_hints(texts: Sequence[str], hints: Sequence[Hint]) -> Sequence[re.Matc
 
 def _rows_to_try(texts: Sequence[str], hints: Sequence[Hint]) -> Iterator[Rows]:
     """For each hint. With many matches it is quicker to try every row than to be told of each."""
-    data, text_ends = "\f".join([*texts, ""]).encode("ascii", "replace"), list[int]()  # a byte for each character
+    data = one_text(texts).encode("ascii", "replace")  # a byte for each character
     for hint in hints:
-        most = len(texts) if hint.is_slow else len(texts) // 16 + 1
+        most = len(texts) if hint.is_slow else len(texts) // 4 + 1
         if len(data) < _LEAST_TO_SCAN:
             yield where(map(hint.search, texts))
         elif len(ends := hint.scanner.match_ends(data, 0, len(data), most)) == most:
             yield range(len(texts))
         else:
-            if ends and not text_ends:
-                text_ends = list(map(add, accumulate(map(len, texts)), count(1)))
-            yield sorted(set(map(bisect_left, repeat(text_ends), ends)))
+            yield rows_at(texts, [end - 1 for end in ends]) if ends else ()
 
 
 @cache

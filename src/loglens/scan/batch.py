@@ -3,15 +3,13 @@
 import pickle
 from array import array
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, count
 from operator import add
 from typing import Any, NamedTuple
 
-from loglens.cells import pick, picker, split_by
+from loglens.cells import coded, pick, picker, split_by, where
 from loglens.model import LEVELS, MISSING, Numeral
 from loglens.scan.shapes import Shape
 
@@ -33,7 +31,7 @@ def either(first: Mask, second: Mask) -> Mask:
 
 @dataclass(frozen=True, slots=True)
 class MessageKind:
-    """What the events of one shape and level share. `marked` is the `marked_outline` of the first in their block."""
+    """What the events of one shape and level share. `marked` is the `marked_line` of the first in their block."""
 
     shape: Shape
     level: int
@@ -76,9 +74,7 @@ class Column(NamedTuple):
     @classmethod
     def of_texts(cls, cells: Iterable[Hashable]) -> "Column":
         """A quicker `of`, for cells that can be hashed and are equal only if they are the same."""
-        code_of: dict[Hashable, int] = defaultdict(count().__next__)
-        codes = list(map(code_of.__getitem__, cells))
-        return cls(list(code_of), codes)
+        return cls(*coded(cells))
 
     @classmethod
     def constant(cls, value: Any, rows: int) -> "Column":
@@ -216,7 +212,7 @@ class Batch:
         """The chosen rows, with at least these columns. None chooses all."""
         if mask is None or 0 not in mask:
             return self
-        rows = list(compress(count(), mask)) if 1 in mask else []
+        rows = where(mask) if 1 in mask else []
         chosen = picker(rows)
         return replace(
             self,

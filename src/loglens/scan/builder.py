@@ -3,10 +3,10 @@
 from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from struct import Struct
 
-from loglens.cells import Interleaving, concatenated, pick
+from loglens.cells import Interleaving, concatenated, pick, replaced
 from loglens.formats.cutting import GroupsRead
 from loglens.formats.frame import Framer
 from loglens.masking import Masker
@@ -25,7 +25,7 @@ _NO_CELLS = Column([], b"")
 class BatchBuilder:
     def __init__(self, keys: Collection[ColumnKey], masker: Masker, *, masks_all: bool) -> None:
         self._keys, self._masker, self._masks_all = keys, masker, masks_all
-        self._groups_read = GroupsRead()
+        self._groups_read = GroupsRead(only_heads=not keys)
 
     def build(
         self,
@@ -71,13 +71,21 @@ def _merged(columns: Sequence[Column], interleaving: Interleaving) -> Column:
     """One column of the groups' columns. Its dictionary is as `Column.of` would make it of their cells."""
     if len(columns) < 2:
         return _canonical(columns[0]) if columns else _NO_CELLS
-    firsts = accumulate((len(column.values) for column in columns), initial=0)
+    values = Column.of(concatenated(column.values for column in columns))
+    edges = pairwise(accumulate((len(column.values) for column in columns), initial=0))
     codes = interleaving(
-        list(map(first.__add__, column.codes)) if first else column.codes
-        for first, column in zip(firsts, columns, strict=False)
+        _recoded(column, values.codes[start:stop]) for column, (start, stop) in zip(columns, edges, strict=True)
     )
-    values = concatenated(column.values for column in columns)
-    return _canonical(Column(values, codes, max(column.problem for column in columns)))
+    return _canonical(Column(values.values, codes, max(column.problem for column in columns)))
+
+
+def _recoded(column: Column, new_codes: Sequence[int]) -> Sequence[int]:
+    """The column's codes, given a new one for each of its values."""
+    if new_codes == list(range(len(new_codes))):
+        return column.codes
+    if isinstance(column.codes, bytes) and max(new_codes) < 256:
+        return column.codes.translate(bytes(new_codes).ljust(256))
+    return pick(new_codes, column.codes)
 
 
 def _array(kind: str, numbers: Sequence[int]) -> Sequence[int]:
@@ -94,11 +102,5 @@ def _canonical(column: Column) -> Column:
     else:
         used = list(dict.fromkeys(codes))
     distinct = Column.of(pick(column.values, used))
-    if used == distinct.codes:
-        return column._replace(values=distinct.values)
-    if isinstance(codes, bytes):
-        return Column(
-            distinct.values, codes.translate(bytes.maketrans(bytes(used), bytes(distinct.codes))), column.problem
-        )
-    new_code = dict(zip(used, distinct.codes, strict=True))
-    return Column(distinct.values, list(map(new_code.__getitem__, codes)), column.problem)
+    new_codes = replaced(range(len(column.values)), dict(zip(used, distinct.codes, strict=True)))
+    return Column(distinct.values, _recoded(column, new_codes), column.problem)

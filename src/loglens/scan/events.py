@@ -1,6 +1,5 @@
 """The third stage: masked records as events. Every column, and every event that is shown, is read here."""
 
-import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import filterfalse, repeat
@@ -136,9 +135,7 @@ class Events:
             return range(len(self))
         texts = (not lines.outer and self.lines) or pick(lines.file_texts, rows)
         odd = among(rows, {*self._frame.joined.below, *lines.more, *lines.split, *lines.encoded})
-        text = "".join(texts)  # `in` finds one character fastest, and `re` finds two.
-        signs = (sign for sign in escapes if sign[0] in text and re.search(re.escape(sign), text))
-        odd += (index for sign in signs for index in holding(texts, sign))
+        odd += (index for sign in escapes for index in holding(texts, sign))
         return sorted({*test(texts), *odd}) if odd else test(texts)
 
     def field_names(self) -> Iterator[str]:

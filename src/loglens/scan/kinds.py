@@ -1,7 +1,7 @@
 """The kind of each event's message, by which events are counted into patterns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import compress, repeat
 from operator import ne
 from typing import Any
@@ -25,7 +25,7 @@ _STATES_AN_ERROR = re.compile(r'\berr(?:or)?+(?:=|": ?+")')
 
 def kinds_of(events: Events) -> Column:
     """Events are sorted by the outlines of their messages, and only the first of each sort is looked at whole."""
-    levels, messages, hide = events.levels, events.messages, events.masker.addresses.hide
+    levels, messages, hide = bytes(events.levels), events.messages, events.masker.addresses.hide
     templates, statuses, exceptions = events.records.templates(), events.records.statuses(), events.exceptions
     # In JSON, a request's message may be only its path.
     if statuses and isinstance(events.records, JsonRecords) and (methods := events.values("method")):
@@ -39,14 +39,14 @@ def kinds_of(events: Events) -> Column:
     )
     texts = replaced(texts, {index: texts[index].partition("\n")[0] for index in holding(texts, "\n")})
     outlined = _masked_outlines(texts, events.masker)
-    reasons = _reasons(events, messages) if max(levels) >= WARNING else ()
+    reasons = _reasons(events, messages, levels)
     keys: list[Sequence[Any]] = [outlined, *(part for part in (templates, statuses, reasons) if part)]
-    keys += [levels] * (levels.count(levels[0]) < len(levels))
     if exceptions:
         keys[0] = replaced(keys[0], {index: (outlined[index], *parts.values()) for index, parts in exceptions.items()})
-    column = Column.of_texts(keys[0] if len(keys) == 1 else zip(*keys, strict=True)).packed()
-    firsts, kinds = column.first_rows(), []
-    indexes = [firsts[code] for code in range(len(firsts))]
+    column = _by_first_rows(keys[0] if len(keys) == 1 else zip(*keys, strict=True))
+    if column.mask(levels.__getitem__) != levels:  # As a rule, a message is always logged at one level.
+        column = _by_first_rows(zip(column.codes, levels, strict=True))
+    indexes, kinds = column.values, []
     for index, message in zip(indexes, hide(pick(messages, indexes)), strict=True):
         template, status = templates[index] if templates else "", statuses[index] if statuses else ""
         shape = (
@@ -56,26 +56,33 @@ def kinds_of(events: Events) -> Column:
             shape = shapes.with_exception(shape, exceptions[index])
         elif reasons and reasons[index]:
             shape = shapes.with_reason(shape, reasons[index])
-        kinds.append(MessageKind(shape, levels[index], shapes.marked_outline(message, template)))
+        kinds.append(MessageKind(shape, levels[index], shapes.marked_line(message, template)))
     return column._replace(values=kinds)
+
+
+def _by_first_rows(keys: Iterable[Hashable]) -> Column:
+    """For each row, the first that has the same key."""
+    column = Column.of_texts(keys).packed()
+    return column._replace(values=sorted(column.first_rows().values()))
 
 
 def _masked_outlines(texts: Sequence[str], masker: Masker) -> Sequence[str]:
     """An outline leaves out a word with a digit or an @, hidden or not. Only what may span words is hidden first."""
-    outlined, hide = shapes.outlines(list(texts)), masker.addresses.hide
+    outlined, hide = shapes.outlines(texts), masker.addresses.hide
     distinct = list(set(outlined))
     exposed = set(compress(distinct, map(ne, distinct, hide(distinct, []))))
     exposed.update(filter(_MAY_SPAN_WORDS.search, distinct))
     rows = where(map(exposed.__contains__, outlined)) if exposed else []
     hidden = hide(written := pick(texts, rows), [IPV6_HINT])
     changed = where(map(ne, written, hidden))
-    return replaced(outlined, dict(zip(pick(rows, changed), shapes.outlines(list(pick(hidden, changed))), strict=True)))
+    return replaced(outlined, dict(zip(pick(rows, changed), shapes.outlines(pick(hidden, changed)), strict=True)))
 
 
-def _reasons(events: Events, messages: Sequence[str]) -> Sequence[str]:
+def _reasons(events: Events, messages: Sequence[str], levels: bytes) -> Sequence[str]:
     """The outline of the reason that each warning or worse gives in a field. Empty if none does."""
-    rows = where(bytes(events.levels).translate(_IS_TROUBLE))
-    troubles, stated = events.at(rows), {}
+    if 1 not in (is_trouble := levels.translate(_IS_TROUBLE)):
+        return ()
+    troubles, stated = events.at(rows := where(is_trouble)), {}
     for name in reversed(_ERROR_FIELDS):
         for row, cell in zip(rows, troubles.hidden(troubles.values(name) or (), name), strict=False):
             if isinstance(cell, str) and not _STATES_AN_ERROR.search(messages[row]):

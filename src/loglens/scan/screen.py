@@ -12,9 +12,10 @@ from typing import Any
 
 import orjson
 
-from loglens.cells import Rows, concatenated, holding, pick, replaced, where
+from loglens.cells import Rows, among, concatenated, holding, pick, replaced, where
 from loglens.formats.fields import ColumnObjects, Fields
 from loglens.formats.frame import Frame
+from loglens.formats.frame.lines import Lines
 from loglens.formats.json.jsontext import as_text
 from loglens.formats.json.records import JsonRecords
 from loglens.formats.labels import Labels
@@ -39,7 +40,7 @@ def suspect_rows(frame: Frame, masker: Masker, *, is_table: bool) -> set[int]:
         shown: Rows = range(len(lines)) if frame.is_whole else concatenated(map(joined.rows_of, frame.heads))
         rows.update(pick(shown, screened(pick(lines.texts, shown), masker)))
     for group in frame.groups:
-        rows.update(pick(group.records.rows, list(_beyond_lines(group, masker, is_table))))
+        rows.update(pick(group.records.rows, list(_beyond_lines(group, lines, masker, is_table))))
     return rows
 
 
@@ -61,7 +62,7 @@ def masked_again(texts: Sequence[str], masker: Masker) -> Sequence[str]:
     return replaced(texts, {row: again for row in rows if (again := masker.mask_again(texts[row])) != texts[row]})
 
 
-def _beyond_lines(group: Framed, masker: Masker, is_table: bool) -> Iterator[int]:
+def _beyond_lines(group: Framed, lines: Lines, masker: Masker, is_table: bool) -> Iterator[int]:
     """The indexes of the records that may hide something for what their own lines do not show."""
     records = group.records
     if group.is_composed:
@@ -75,7 +76,7 @@ def _beyond_lines(group: Framed, masker: Masker, is_table: bool) -> Iterator[int
         if is_table:
             yield from _in_cells(records.objects, masker)
     elif isinstance(records, TextRecords):
-        yield from _with_split_addresses(records)
+        yield from _with_split_addresses(records, lines)
         # A line does not hold the names of its groups, so the screen is shown the two together.
         harmless = [name for name in records.format.content_groups if not masker.hides_by_name((name,))]
         if len(harmless) < len(records.format.content_groups):
@@ -122,20 +123,25 @@ def _as_objects(fields: Fields, masker: Masker) -> list[int]:
     return list(range(len(fields))) if is_constant and flagged else flagged
 
 
-def _with_split_addresses(records: TextRecords) -> Iterator[int]:
+def _with_split_addresses(records: TextRecords, lines: Lines) -> Iterator[int]:
     """A group that holds half an address would show it, since its column is masked without the other half."""
-    line_format, lines = records.format, records.groups.lines
+    line_format = records.format
     if line_format.is_logfmt:  # Each of its groups is a whole word, or all that stands between quotes.
         return
     # No pattern of ours ends a group inside four dotted numbers.
     hints = HINTS if line_format.from_operator else (IPV6_HINT, EMAIL_HINT)
-    if not (rows := hinted_rows(lines, hints)):
+    if 2 * len(records) > len(lines):  # All the lines together are one text already.
+        rows = among(records.rows, set(hinted_rows(lines.texts, hints)))
+    else:
+        rows = hinted_rows(records.groups.lines, hints)
+    if not rows:
         return
     # The message ends its line as a rule, and then no group begins or ends inside it.
-    headers = list(map(str.removesuffix, pick(lines, rows), records.at(rows).first_lines()))
+    hinted = pick(lines.texts, pick(records.rows, rows))
+    headers = list(map(str.removesuffix, hinted, records.at(rows).first_lines()))
     unspaced = where(not header.endswith(" ") for header in headers)
     for index in {*hinted_rows(headers, hints), *unspaced}:
-        line = lines[rows[index]]
+        line = hinted[index]
         header = line_format.regex.match(line)
         assert header
         edges = {edge for number in line_format.groups.values() for edge in header.span(number)}

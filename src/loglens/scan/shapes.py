@@ -1,11 +1,11 @@
 """An event's shape: its message with whatever looks like a value taken out."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from loglens.cells import where
+from loglens.cells import coded, pick, where
 from loglens.formats.json.templates import HOLE
 from loglens.masking import marks
 from loglens.memo import Memo
@@ -89,7 +89,7 @@ class Shape(NamedTuple):
         return *self.tokens, *self.exception_message, *self.cause_message, self.exception_type, self.top_frame
 
 
-def outlines(lines: list[str]) -> list[str]:
+def outlines(lines: Sequence[str]) -> list[str]:
     """Each line with VALUE for every token that holds a digit, an @ or a mark, except the port that failed.
 
     A line's shape depends only on its outline. An address is within one such token, so masking one does
@@ -98,12 +98,13 @@ def outlines(lines: list[str]) -> list[str]:
     found = _outlines(lines)
     if failed := set(filter(_tells_of_a_failed_connection.__getitem__, set(found))):
         rows = where(map(failed.__contains__, found))
-        for row, with_port in zip(rows, _outlines([ports.protect(lines[row]) for row in rows]), strict=True):
+        distinct, codes = coded(pick(lines, rows))
+        for row, with_port in zip(rows, pick(_outlines(list(map(ports.protect, distinct))), codes), strict=True):
             found[row] = with_port
     return found
 
 
-def _outlines(lines: list[str]) -> list[str]:
+def _outlines(lines: Sequence[str]) -> list[str]:
     """Outlines are made from bytes, because `str.translate` is ten times slower on text that is not all ASCII."""
     if not lines:
         return []
@@ -111,8 +112,8 @@ def _outlines(lines: list[str]) -> list[str]:
     sample = zeroed.split(b"\n", _SAMPLED_LINES)[:-1]
     if len(set(sample)) >= 0.95 * len(sample):  # Hex ids keep lines distinct, so merging equal ones would not pay.
         return _outlines_of_zeroed(zeroed)
-    distinct = dict.fromkeys(rows := zeroed.split(b"\n"))
-    return list(map(dict(zip(distinct, _outlines_of_zeroed(b"\n".join(distinct)), strict=True)).__getitem__, rows))
+    distinct, codes = coded(zeroed.split(b"\n"))
+    return list(pick(_outlines_of_zeroed(b"\n".join(distinct)), codes))
 
 
 def _outlines_of_zeroed(text: bytes) -> list[str]:
@@ -186,21 +187,18 @@ def without_set_off_values(tokens: Tokens, quoted: str = VALUE) -> str:
     return _QUOTED_WORD.sub(quoted, text)
 
 
-def marked_outline(message: str, template: str = "") -> str:
-    """An event's outline with a mark wherever one stood, or nothing if it has no mark."""
-    line = template or message.partition("\n")[0]
-    if line.isascii() or not _HEAD.search(line):
-        return ""
-    if template and HOLE.search(line):
-        return re.sub(f"[{marks.TAGS}]", "", line[:_LONGEST_TEXT])
-    line = line.partition("\n")[0]
+def marked_line(message: str, template: str = "") -> str:
+    """The start of what an event's shape was made of, or nothing if that has no mark."""
+    line = template if template and HOLE.search(template) else (template or message).partition("\n")[0]
+    return "" if line.isascii() or not _HEAD.search(line) else line[: 2 * _LONGEST_TEXT]
+
+
+def marked_tokens(shape: Shape, line: str) -> tuple[str, ...]:
+    """The tokens of a `marked_line` of this shape, with a mark wherever one stood."""
+    if line and shape.is_given:
+        return (re.sub(f"[{marks.TAGS}]", "", line[:_LONGEST_TEXT]),)
     line = ports.protect(line) if ports.tells_of_a_failed_connection(line) else line
-    return _WORD_WITH_A_VALUE.sub(_one_value, line)[:_LONGEST_TEXT]
-
-
-def marked_tokens(shape: Shape, marked: str) -> tuple[str, ...]:
-    """The tokens of a `marked_outline` of this shape."""
-    return (marked,) if marked and shape.is_given else _tokens(marked, bool(shape.status))
+    return _tokens(_WORD_WITH_A_VALUE.sub(_one_value, line)[:_LONGEST_TEXT], bool(shape.status))
 
 
 def port_in(tokens: Tokens) -> str:

@@ -8,7 +8,7 @@ too, and reading begins at a header.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
+from itertools import compress, filterfalse, repeat, takewhile
 from typing import Any
 
 from loglens import limits
@@ -16,9 +16,11 @@ from loglens.cells import Rows, pick, where
 from loglens.formats import traces
 from loglens.formats.frame.layouts import BLANK, DIRECTIVE, HEADER, JSON, OTHER, Layouts
 from loglens.formats.frame.lines import Lines
+from loglens.split_text import indexable
 
 # No line joins one that ended further back than this, so a record can be found from the lines near it.
 WIDEST_GAP = 8 * limits.KIB
+_MOST_FRAMES = 64  # that are joined at once, which keeps time linear in a record that has no room for them
 _BEGINS = bytes(kind in (OTHER, JSON, HEADER) for kind in range(256))
 
 # Whether a line of no kind goes on with a record, given the line before it, that line's kind, and the record's header.
@@ -77,17 +79,17 @@ class Joined:
     def text(self, head: int) -> str:
         return "\n".join(map(self.lines.whole, self.rows_of(head)))
 
-    def add(self, head: int, previous: int, row: int) -> None:
-        """Let a row go on with a record, unless that would be too large."""
+    def has_room(self, head: int, row: int) -> bool:
         lines = self.lines
-        if lines.starts[row] + len(lines.texts[row]) - lines.starts[head] > limits.EVENT_BYTES:
+        return lines.starts[row] + len(lines.texts[row]) - lines.starts[head] <= limits.EVENT_BYTES
+
+    def add(self, head: int, previous: int, row: int) -> None:
+        """Let a row go on with a record, unless that would be too large. Outside an envelope, so do those between."""
+        if self.has_room(head, row):
+            self.below.setdefault(head, []).extend(rows := range(row if self.lines.outer else previous + 1, row + 1))
+            self.head_of.update(zip(rows, repeat(head), strict=False))
+        else:
             self.overflowed.add(row)
-        elif row == previous + 1 or lines.outer:
-            self.below.setdefault(head, []).append(row)
-            self.head_of[row] = head
-        else:  # Outside an envelope, a record keeps its blank lines.
-            self.below.setdefault(head, []).extend(rows := range(previous + 1, row + 1))
-            self.head_of |= dict.fromkeys(rows, head)
 
 
 def join(joined: Joined, rows: Rows, joins: Joins, is_header: Callable[[str], object] | None = None) -> None:
@@ -95,15 +97,18 @@ def join(joined: Joined, rows: Rows, joins: Joins, is_header: Callable[[str], ob
 
     With `is_header`, one that does not may be a header after all.
     """
-    texts, kinds, head_of = joined.lines.texts, joined.layouts.kinds, joined.head_of
+    texts, kinds, head_of = indexable(joined.lines.texts, len(rows)), joined.layouts.kinds, joined.head_of
     headers: dict[int, str] = {}  # of the records that the size limit began
-    for row in rows:
+    frames = set() if joined.lines.outer else set(compress(rows, traces.are_frames(pick(joined.lines.texts, rows))))
+    for row in filterfalse(head_of.__contains__, rows):
         previous = joined.near_previous(row)
         if previous >= 0 and kinds[previous] not in (JSON, DIRECTIVE):
             head = head_of.get(previous, previous)
             header = texts[head] if kinds[head] == HEADER else headers.get(head, "")
             if joins(texts[previous], kinds[previous], texts[row], header) and _takes_more(joined, head):
-                joined.add(head, previous, row)
+                # Most lines of a trace are frames, which go on with whatever has been continued.
+                last = row + len(list(takewhile(frames.__contains__, range(row + 1, row + _MOST_FRAMES))))
+                joined.add(head, previous, last if joined.has_room(head, last) else row)
                 if row not in head_of:
                     headers[row] = header
                 continue

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import compress, repeat
 from operator import not_
 
-from loglens.cells import Rows, holding, pick, where, without
+from loglens.cells import Rows, among, concatenated, pick, where, without
 from loglens.formats.cutting import Cut, GroupsRead
 from loglens.formats.dialect import Dialect
 from loglens.formats.json import structured
@@ -15,6 +15,7 @@ from loglens.formats.text import catalog
 from loglens.formats.text.lines import LineFormat
 from loglens.formats.text.records import levels_in
 from loglens.model import UNKNOWN
+from loglens.split_text import characters_at, one_text
 
 # What a line is, whatever came before it. A HEADER is a line in a text format.
 OTHER, JSON, HEADER, DIRECTIVE, BLANK = range(5)
@@ -22,6 +23,7 @@ OTHER, JSON, HEADER, DIRECTIVE, BLANK = range(5)
 Header = tuple[LineFormat, re.Match[str]]
 
 JSON_START = re.compile(r'[ \t]{0,16}+\{ ?"')
+_WHITE_SPACE, _MAY_OPEN_JSON = re.compile(r"\s++"), re.compile(r"[ \t{]++")
 # A line in none of its file's formats is tried against the catalog only if it has a time or declares a level.
 _MAY_BE_A_HEADER = re.compile(
     r"[A-Z]{4,8}+:[\w.]{1,200}+:|(?:dbug|info|warn|fail|crit|nginx): "
@@ -59,13 +61,19 @@ class Layouts:
     def others(self) -> Sequence[str]:
         return pick(self.texts, self.other)
 
-    def take(self, tests: Iterable[object]) -> Rows:
-        """Remove from `other` the rows whose tests are true, and return them."""
-        if not any(tests := list(tests)):
-            return ()
-        rows: Rows = self.other
-        rows, self.other = (rows, ()) if all(tests) else (list(compress(rows, tests)), _failing(rows, tests))
-        return rows
+    def take(self, rows: Rows) -> Rows:
+        """Remove these rows from `other`, and return those that were there."""
+        taken = pick(self.other, among(self.other, wanted := set(rows)))
+        self.other = without(self.other, wanted)
+        return taken
+
+    def take_if(self, tests: Iterable[object]) -> Rows:
+        """There is a test for each of `other`."""
+        return self.take(list(compress(self.other, tests)))
+
+
+def _rows_with(run: re.Pattern[str], initials: str) -> list[int]:
+    return concatenated(range(*found.span()) for found in run.finditer(initials))
 
 
 def _size(of_kind: tuple[Rows, int]) -> int:
@@ -90,22 +98,25 @@ class Classifier:
 
     def classify(self, texts: Sequence[str], groups_read: GroupsRead) -> Layouts:
         """The first layout that fits a line wins. An operator's formats come first, and then JSON."""
-        if self._dialect.mostly_json and not self._operators and min(texts, default="")[:2] == '{"' == max(texts)[:2]:
+        initials = characters_at(texts, 0)
+        is_all_braced = self._dialect.mostly_json and not self._operators and initials.count("{") == len(texts)
+        if is_all_braced and characters_at(texts, 1).count('"') == len(texts):
             return Layouts(texts, (), json=range(len(texts)))
+        indented = _rows_with(_WHITE_SPACE, initials)
         layouts, set_aside = Layouts(texts, range(len(texts))), list[int]()
-        layouts.blank = () if all(map(str.strip, texts)) else layouts.take(map(not_, map(str.strip, texts)))
+        layouts.blank = layouts.take(_failing(indented, map(str.strip, pick(texts, indented))))
         if self._dialect.has_indented_json:
-            set_aside += layouts.take(map(str.startswith, layouts.others(), repeat((" ", "\t"))))
+            set_aside += layouts.take([row for row in indented if initials[row] in " \t"])
         for line_format in self._operators:
             self._take(layouts, line_format, groups_read)
-        payloads = self._take_json(layouts)
+        payloads = self._take_json(layouts, _rows_with(_MAY_OPEN_JSON, initials)) if "{" in one_text(texts) else ()
         if self._directives:
-            layouts.directives = layouts.take(map(str.startswith, layouts.others(), repeat(self._directives)))
+            layouts.directives = layouts.take_if(map(str.startswith, layouts.others(), repeat(self._directives)))
         for line_format in self._learned:
-            self._take(layouts, line_format, groups_read)
+            self._take(layouts, line_format.for_counts if groups_read.only_heads else line_format, groups_read)
         if layouts.other:
             for detail in self.details:
-                set_aside += layouts.take(map(detail.regex.match, layouts.others()))
+                set_aside += layouts.take_if(map(detail.regex.match, layouts.others()))
             for rows, cut in self._in_foreign_formats(texts, layouts.other):
                 layouts.other = without(layouts.other, set(rows))
                 self._add(layouts, rows, cut)
@@ -123,12 +134,12 @@ class Classifier:
         """The format of a line that has a header, but goes on with the message above it."""
         return next((detail for detail in self.details if detail.regex.match(line)), None)
 
-    def _take_json(self, layouts: Layouts) -> Rows:
+    def _take_json(self, layouts: Layouts, candidates: Rows) -> Rows:
         """Returns the objects with no time or level. Under a text event, each is that event's payload."""
-        rows = layouts.take(map(str.startswith, layouts.others(), repeat('{"'))) if self._dialect.mostly_json else ()
-        braced = pick(layouts.other, holding(layouts.others(), "{"))
-        if rare := set(compress(braced, map(JSON_START.match, pick(layouts.texts, braced)))):
-            rows = sorted([*rows, *layouts.take(map(rare.__contains__, layouts.other))])
+        plain = list(map(str.startswith, pick(layouts.texts, candidates), repeat('{"')))
+        rest = _failing(candidates, plain)
+        spaced = compress(rest, map(JSON_START.match, pick(layouts.texts, rest)))
+        rows = layouts.take([*compress(candidates, plain), *spaced])
         keys, times = self._dialect.keys, self._dialect.time_parser
         headers = (structured.salvage_header(layouts.texts[row], keys, times) for row in rows if self._dialect.absorbs)
         payloads = list(compress(rows, map((None, UNKNOWN).__eq__, headers)))

@@ -13,8 +13,11 @@ from loglens.formats.envelopes import Envelope
 from loglens.formats.labels import Labels
 from loglens.formats.text import repeats
 from loglens.formats.text.cleaning import clean, decoded
+from loglens.split_text import SplitText
 
 Span = tuple[int, int]
+
+_FEW_LINES = 32
 
 
 @dataclass
@@ -48,11 +51,16 @@ class Lines:
             starts += accumulate(map(len, BytesIO(piece)), initial=start)
             starts.pop()
         text = clean(decoded(written, encoding))
-        texts, is_verbatim = text.split("\n"), len(text) == len(written) and text.isascii()
-        if len(texts) != len(starts) + (written[-1:] in b"\n"):  # A few encodings can spell a line end in other bytes.
-            texts = [clean(decoded(line, encoding)).replace("\n", " ") for line in written.split(b"\n")]
-        del texts[len(starts) :]
-        return cls(data, texts, starts, texts, spans[0] if is_verbatim and len(spans) == 1 else None)
+        is_verbatim = len(spans) == 1 and len(text) == len(written) and text.isascii()
+        texts: Sequence[str]
+        if is_verbatim and encoding == "utf-8" and len(starts) > _FEW_LINES:
+            texts = SplitText(text, data, starts)
+        else:
+            texts = text.split("\n")
+            if len(texts) != len(starts) + (written[-1:] in b"\n"):  # A few encodings can spell a line end otherwise.
+                texts = [clean(decoded(line, encoding)).replace("\n", " ") for line in written.split(b"\n")]
+            del texts[len(starts) :]
+        return cls(data, texts, starts, texts, spans[0] if is_verbatim else None)
 
     def __len__(self) -> int:
         return len(self.texts)

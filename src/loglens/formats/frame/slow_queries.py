@@ -34,8 +34,8 @@ def is_slow_query_log(lines: Sequence[str]) -> bool:
 class SlowQueryFramer(Framer):
     def _classify(self, texts: Sequence[str], groups_read: GroupsRead) -> Layouts:
         layouts = Layouts(texts, range(len(texts)))
-        layouts.blank = layouts.take(map(not_, map(str.strip, texts)))
-        layouts.directives = layouts.take(map(_BANNER.match, layouts.others()))
+        layouts.blank = layouts.take_if(map(not_, map(str.strip, texts)))
+        layouts.directives = layouts.take_if(map(_BANNER.match, layouts.others()))
         return layouts
 
     def _join(self, joined: Joined) -> None:

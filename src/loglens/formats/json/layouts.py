@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from itertools import compress
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -18,6 +19,7 @@ from loglens.formats.cutting import Cut, GroupsRead
 from loglens.formats.fields import ColumnObjects, Object, Objects, RowObjects
 from loglens.formats.json.jsontext import load_objects, unescape_all
 from loglens.formats.text.lines import LineFormat
+from loglens.split_text import one_text
 
 Outline = tuple[tuple[str, Any], ...]  # an object's keys, each with the pattern or the outline of its value
 
@@ -26,8 +28,10 @@ _LEAST_STRIDE = 16
 _ROWS_WORTH_A_PARSE = 3  # Passing over so many lines of other layouts costs what cutting one line saves.
 _LONGEST_SAMPLE = 4096
 _MOST_MEMBERS = 64
-_TEXT = r'[^"]*+(?<!\\)'
-_TEXT_WITH_QUOTES = rf'(?>{_TEXT}|(?>(?:[^"\\]++|\\.)*))'  # It is slower, so it is only for logs that need it.
+# What stands between quotes. Each is slower than the one before, and so is only for the lines that need it.
+_TEXT = r'[^"]*+'
+_TEXT_WITH_ESCAPES = rf"{_TEXT}(?<!\\)"
+_TEXT_WITH_QUOTES = rf'(?>{_TEXT_WITH_ESCAPES}|(?>(?:[^"\\]++|\\.)*))'
 _NUMBER = r"(?:[1-9]\d{0,18}+|0|-[1-9]\d{0,17}+|-0(?=\.))(?:\.\d{1,24}+|)"
 _FLAT_ARRAY = rf'\[(?>(?:(?:"[^"\\\0-\x1f]*+"|{_NUMBER})(?:, ?(?!\])|(?=\]))){{0,32}})\]'
 _LITERALS = {int: _NUMBER, float: _NUMBER, bool: "true|false", type(None): "null", list: _FLAT_ARRAY}
@@ -55,7 +59,7 @@ def read_objects(lines: Sequence[str], rows: Rows, groups_read: GroupsRead) -> t
 def as_one_set(lines: Sequence[str], groups_read: GroupsRead) -> Objects:
     """The object that each line is, or else an empty one."""
     for layout in _usual_layouts(lines)[:1]:
-        if not any((cut := Cut(layout.format, lines, groups_read.of(layout.format))).misfits()):
+        if not (cut := Cut(layout.format, lines, groups_read.of(layout.format))).misfits():
             return ColumnObjects(layout.tree, cut)
     return RowObjects([found or {} for found in load_objects(lines)])
 
@@ -69,11 +73,13 @@ def _usual_layouts(lines: Sequence[str]) -> list[_Layout]:
     for line, record in zip(sample, load_objects(sample), strict=True):
         if record and line.count('":') <= _MOST_MEMBERS:
             votes[_outline(record), bool(_SPACED.match(line))] += 1
-    layouts, left = [], len(spread)
+    layouts, left, text = [], len(spread), _TEXT
+    if "\\" in one_text(lines):
+        text = _TEXT_WITH_QUOTES if any('\\"' in line for line in sample) else _TEXT_WITH_ESCAPES
     for (outline, is_spaced), count in votes.most_common():
         if count < 2 or _ROWS_WORTH_A_PARSE * count < left:
             break
-        layouts.append(_layout(outline, is_spaced, any('\\"' in line for line in sample)))
+        layouts.append(_layout(outline, is_spaced, text))
         left -= count
     return layouts
 
@@ -86,7 +92,7 @@ def _outline(members: Object) -> Outline:
 
 
 @lru_cache(maxsize=64)
-def _layout(outline: Outline, is_spaced: bool, has_escaped_quotes: bool) -> _Layout:
+def _layout(outline: Outline, is_spaced: bool, text: str) -> _Layout:
     groups, space = list[str](), " " * is_spaced
 
     def pattern_and_branch(kind: Outline | str) -> tuple[str, Object | Callable[[Cut], Sequence[Any]]]:
@@ -97,7 +103,7 @@ def _layout(outline: Outline, is_spaced: bool, has_escaped_quotes: bool) -> _Lay
         groups.append(group := f"value{len(groups)}")
         if kind != _TEXT:
             return f"(?P<{group}>{kind})", partial(_literals, group)
-        return f'"(?P<{group}>{_TEXT_WITH_QUOTES if has_escaped_quotes else _TEXT})"', partial(_texts, group)
+        return f'"(?P<{group}>{text})"', itemgetter(group) if text == _TEXT else partial(_texts, group)
 
     pattern, tree = pattern_and_branch(outline)
     assert isinstance(tree, dict)

@@ -11,7 +11,7 @@ from loglens.formats.json.structured import JsonKeys
 from loglens.model import TRACE, WARNING
 
 _OTHER_SCRIPT = r"[a-z]{0,2}(?:[^ -~]|\\u)"  # A level may be in full-width letters.
-_NO_OBJECT = r'\n[^{]|\n\{[^"]'  # It has its level in some other way.
+_NO_OBJECT = r'[^{]|\{[^"]'  # It has its level in some other way.
 _TORN = r"(?:[^},\r]|[^}],)\r?\n|[^}\n]\z"  # It may have lost its level, which calls for a notice.
 
 
@@ -25,10 +25,9 @@ def signs_of_level(least: int, keys: JsonKeys) -> tuple[str, ...]:
     names = {path.rpartition(".")[2] for path in keys.level_scales}
     statuses = "|".join((*json_keys.STATUS, *STATUS_KEYS))
     return (
-        _not_stating(keys.usual_level, levels.spellings_from(TRACE)),
+        rf"\n(?:{_NO_OBJECT}|{_not_stating(keys.usual_level, levels.spellings_from(TRACE))})",
         rf'[".](?:{"|".join(map(re.escape, sorted(names)))})"\s*:\s*(?:"?[-0-9]|" *(?:{stems}))',
         rf'"(?:{statuses})"\s*:\s*"?[0{"45" if least == WARNING else "5"}]',
-        _NO_OBJECT,
         _TORN,
     )
 
@@ -39,7 +38,7 @@ def _not_stating(key: str, words: Sequence[str]) -> str:
     Of a repeated key the first counts, so the rest of a line is not searched.
     """
     quoted = f'{key}"'
-    up_to_key = rf'\n\{{(?:[^"{{\n]|\\"|"{_none_of([quoted])})*'
+    up_to_key = rf'\{{(?:[^"{{\n]|\\"|"{_none_of([quoted])})*'
     other_value = rf'[^:]|:  |: ?[^" ]|: ?"{_none_of(words)}'
     return rf'{up_to_key}(?:[{{\n]|\z|"{re.escape(quoted)}(?:{other_value}))'
 

@@ -7,7 +7,19 @@ from itertools import repeat
 from operator import is_not, not_, or_
 from typing import Any, NamedTuple, Self
 
-from loglens.cells import Rows, first_present, first_true, map_distinct, map_values, pick, replaced, split_by, where
+from loglens.cells import (
+    Rows,
+    first_present,
+    first_true,
+    holding,
+    map_distinct,
+    map_values,
+    pick,
+    replaced,
+    split_by,
+    where,
+    without,
+)
 from loglens.formats import levels
 from loglens.formats.fields import (
     ColumnObjects,
@@ -167,8 +179,8 @@ class JsonRecords(Records):
             targets, _ = self._take(self.roles.request, rows)
             paths = (self._usual_fields and self._usual_fields.find("path")) or [MISSING] * len(self)
             messages = replaced(messages, {row: targets[row] or _text_or_none(paths[row]) or "" for row in rows})
-        ended = where(map(str.endswith, messages, repeat("\n")))
-        return replaced(messages, {row: messages[row].rstrip("\n") for row in ended if row not in parts.exceptions})
+        longer = without(holding(messages, "\n"), parts.exceptions)
+        return replaced(messages, {row: messages[row].rstrip("\n") for row in longer})
 
     def loggers(self) -> Sequence[str]:
         return self._parts.loggers

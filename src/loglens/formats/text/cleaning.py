@@ -2,6 +2,7 @@
 
 import re
 
+from loglens.regexes import holds
 from loglens.spelling import COLOUR_CODE, SPELLED_COLOUR
 
 _COLOUR_CODE = re.compile("\x1b" + COLOUR_CODE)
@@ -20,7 +21,7 @@ def clean(text: str) -> str:
     """Drop colour codes, byte-order marks and carriage returns. Lines stay lines: none is added or lost."""
     if "\x1b" in text:
         text = _COLOUR_CODE.sub("", text)
-    if ("^" in text and "^[[" in text) or ("#" in text and "#033[" in text):  # one character is found fastest
+    if holds(text, "^[[") or holds(text, "#033["):
         text = _SPELLED_COLOUR_CODE.sub("", text)
     if "\ufeff" in text or "\0" in text:
         text = _LEADING_JUNK.sub("", text)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from itertools import chain, compress, count, islice, repeat
 from operator import contains, is_
 from typing import Any
@@ -13,6 +13,7 @@ from loglens.formats.fields import RowObjects
 from loglens.formats.json.jsontext import load_object, unescape
 from loglens.model import MISSING, Numeral, follow
 from loglens.quantities import number_in
+from loglens.regexes import holds
 
 KEY = r"[A-Za-z_@][A-Za-z0-9_.@/-]{0,63}+"
 # What stands between double quotes. Its first run, of plain ASCII, is usually all of it, and is matched fastest.
@@ -61,20 +62,20 @@ class Pairs:
 
     def find(self, name: str) -> Sequence[Any] | None:
         """Most lines need not be parsed whole, since the one pair can be found in them."""
-        text, holds = self._text, self._holds
+        text, has = self._text, self._holds
         # An id is sought under dozens of names that end alike, and nearly all are absent.
-        as_pair = holds(f"{name[-2:]}=") and holds(f"{name}=")
-        in_objects = holds("{") and holds('"') and (holds('"' + name.partition(".")[0]) or holds("\\u") or "#" in name)
+        as_pair = has(f"{name[-2:]}=") and has(f"{name}=")
+        in_objects = has("{") and has('"') and (has('"' + name.partition(".")[0]) or has("\\u") or "#" in name)
         if not (as_pair or in_objects):
             return None
-        if name in re.findall(r"\w+", self._role_keys):
+        if "\n" in name or name in re.findall(r"\w+", self._role_keys):
             written = [None if f"{name}=" in line or "{" in line else "" for line in self._lines]
         else:
             written = _written_pairs(name, self._lines, text)
-        distinct = list(filter(None, set(written)))
+        distinct = list(filter(None, spellings := set(written)))
         found = (fields_in(pair).get(name, MISSING) for pair in self._hide(distinct))
         values: dict[Any, Any] = dict(zip(distinct, found, strict=True))
-        doubtful = where(map(is_, written, repeat(None))) if None in written else []
+        doubtful = where(map(is_, written, repeat(None))) if None in spellings else []
         parsed = dict(zip(doubtful, map(follow, self._parsed(doubtful), repeat(name)), strict=True))
         return replaced(list(map(values.get, written, repeat(MISSING))), parsed)
 
@@ -93,7 +94,7 @@ class Pairs:
 
     @cached_property
     def _holds(self) -> Callable[[str], bool]:
-        return cache(self._text.__contains__)
+        return cache(partial(holds, self._text))
 
     def _in_lines_with(self, signs: str) -> Sequence[dict[str, Any]]:
         rows = sorted({row for sign in signs if self._holds(sign) for row in holding(self._lines, sign)})
@@ -106,17 +107,22 @@ class Pairs:
 
 def _written_pairs(name: str, lines: Sequence[str], text: str) -> list[str | None]:
     """For each line, the pair that gives the field `name`, or "" for none. None where only `fields_in` can tell."""
-    matches = list(map(_first_pair(name).search, lines))
-    found = ["" if match is None else match[0] if match.lastindex else None for match in matches]
+    key = f"{name}="
+    if longer := holding(lines, "\n"):
+        text, lines = "\n".join(doubted := replaced(lines, dict.fromkeys(longer, key))), doubted
+    found: list[Any] = _first_pair(name).findall(text)
+    found = [None if pair == key else pair for pair in found] if key in found else found
+    if (held := len(found)) < len(lines):
+        found = list(replaced([""] * len(lines), dict(zip(holding(lines, key), found, strict=True))))
     # Where most lines have the pair, it is quicker to show that none of them needs this test.
-    if 4 * found.count("") > 3 * len(lines) or _may_swallow_any(text, lines):
-        for row in compress(count(), found):
-            if _may_swallow_a_pair(lines[row][: matches[row].start()]):  # type: ignore[union-attr]
+    if 4 * held < len(lines) or _may_swallow_any(text, lines):
+        for row in where(found):
+            if _may_swallow_a_pair(lines[row].partition(key)[0]):
                 found[row] = None
     if "{" in text:
         # An object's key may be written with escapes, be the first part of a dotted name, or come again as `2#key`.
-        key = '"' if "#" in name else '"' + (name.partition(".")[0] if "." in name else name + '"')
-        signs = filter(text.__contains__, (f"{name}=", key, "\\"))
+        quoted = '"' if "#" in name else '"' + (name.partition(".")[0] if "." in name else name + '"')
+        signs = filter(partial(holds, text), (key, quoted, "\\"))
         for row in chain.from_iterable(compress(count(), map(contains, lines, repeat(sign))) for sign in signs):
             if "{" in lines[row]:
                 found[row] = None
@@ -125,14 +131,14 @@ def _written_pairs(name: str, lines: Sequence[str], text: str) -> list[str | Non
 
 @lru_cache(maxsize=256)
 def _first_pair(name: str) -> re.Pattern[str]:
-    """It matches wherever `name=` is written. Its group is set only for a tame pair that is a word of its own."""
+    """It finds the first `name=` of each line, with its value only if the pair is tame and a word of its own."""
     key = re.escape(f"{name}=")
     is_tame = re.fullmatch(f"{_TAME_KEY}=", f"{name}=", re.ASCII)
-    return re.compile(rf"{key}(?:(?<![^ ]{key})({_TAME_VALUE})|)" if is_tame else key, re.ASCII)
+    return re.compile(rf"({key}(?:(?<![^ \n]{key})(?:{_TAME_VALUE})|)).*+" if is_tame else f"({key}).*+", re.ASCII)
 
 
 def _may_swallow_any(text: str, lines: Sequence[str]) -> bool:
-    has_quoted_value = any(quote in text and f"={quote}" in text for quote in "'\"")
+    has_quoted_value = any(quote in text and holds(text, f"={quote}") for quote in "'\"")
     return has_quoted_value or max(map(len, lines), default=0) >= _SHORTEST_CROWDED
 
 

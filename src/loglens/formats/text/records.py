@@ -173,7 +173,7 @@ class BareRecords(Records):
 def levels_in(cut: Cut, below: Sequence[str] | None = None) -> Sequence[int]:
     line_format = cut.format
     columns = filter(any, map(cut.__getitem__, line_format.level_groups))
-    spelled = map(partial(map_distinct, line_format.level_spelled), columns)
+    spelled = map(bytes, map(partial(map_distinct, line_format.level_spelled), columns))
     found = first_true(spelled) or bytes(len(cut))
     if not (below and (line_format.has_level_below or line_format.has_outcome_below)):
         return found
@@ -186,7 +186,7 @@ def group_fields(groups: Groups, leaving_out: Collection[str]) -> ColumnObjects:
 
 
 def _values(group: str, groups: Groups) -> list[Any]:
-    return map_distinct(_remembered_values.__getitem__, groups.texts(group))
+    return list(map(_remembered_values.__getitem__, groups.texts(group)))
 
 
 def _value(text: str) -> Any:

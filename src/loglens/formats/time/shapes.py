@@ -94,8 +94,8 @@ SHAPES = {
 # they match what the full shape would, several times faster.
 _USUAL = {
     "iso": (
-        r"20\d\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9}+|)(?:Z|[+-]0\d:?00|)"
-        r'(?= (?:[\[|b-oq-z0-9 #<(]|INFO|DEBUG|WARN|ERROR|FATAL|TRACE|- |[A-Zap][a-gi-ln-z])|[\]\t|"])'
+        r"20\d\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d\d\d(?= [IDWE][NEAR][FBR])|(?:[.,]\d{1,9}+|)(?:Z|[+-]0\d:?00|)"
+        r'(?= (?:[\[|b-oq-z0-9 #<(]|INFO|DEBUG|WARN|ERROR|FATAL|TRACE|- |[A-Zap][a-gi-ln-z])|[\]\t|"]))'
     ),
     "day first": r"\d\d/[A-Z][a-z][a-z]/20\d\d:\d\d:\d\d:\d\d [+-]0\d00(?=\])",
     "month first": r"[A-Z][a-z][a-z] [ \d]\d \d\d:\d\d:\d\d(?= (?:[b-oq-z]|[A-Za-z][a-gi-ln-z]))",

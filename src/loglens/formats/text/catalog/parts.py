@@ -8,7 +8,7 @@ from loglens.model import WARNING
 NOON = "2026-09-01T12:00:00.000Z"  # the time of most samples
 
 ISO = time_group("iso")
-LEVEL = rf"(?P<level>{UPPER_CASE}){WORD_END}"
+LEVEL = rf"(?P<level>(?:INFO|DEBUG|WARN|ERROR)(?= )|{UPPER_CASE}{WORD_END})"
 LOGGER = rf"(?P<logger>{NAME}(?:(?<=\.)\[\S{{1,200}}+|))"  # Tomcat has such as `a.b.[Catalina].[/]`
 THREAD = rf"\[ *+(?P<thread>{BRACKETED})\]"
 WORD = r"\S{1,512}+"
