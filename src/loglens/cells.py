@@ -22,7 +22,8 @@ Picker = Callable[[Sequence[Any]], Sequence[Any]]
 
 _ROWS_WORTH_A_SEARCH = 12  # Testing so many rows costs what finding one does.
 _ROWS_WORTH_A_SHIFT = 32  # Copying so many rows costs about what shifting a column's tail by one does.
-_NUMBERS = list(range(1 << 14))  # Rows that are taken from here need not be made and freed.
+_NUMBER_TYPES = frozenset({int, float, bool})
+_ROW_NUMBERS = list(range(1 << 14))  # Rows that are taken from here need not be made and freed.
 
 
 def picker(rows: Rows) -> Picker:
@@ -39,7 +40,7 @@ def pick(cells: Sequence[T], rows: Rows) -> Sequence[T]:
 
 def where(tests: Iterable[object]) -> list[int]:
     """The rows whose test is true."""
-    return list(compress(chain(_NUMBERS, count(len(_NUMBERS))), tests))
+    return list(compress(chain(_ROW_NUMBERS, count(len(_ROW_NUMBERS))), tests))
 
 
 def holding(texts: Sequence[str], part: str) -> list[int]:
@@ -95,18 +96,24 @@ def coded(cells: Iterable[H]) -> tuple[list[H], list[int]]:
 
 def map_distinct(function: Callable[[Any], T], cells: Sequence[Hashable]) -> list[T]:
     """`function` of each cell, called once for all the cells that are equal."""
-    distinct = set(cells)
-    if len(distinct) == 1:
-        return [function(cells[0])] * len(cells)
-    return list(map(dict(zip(distinct, map(function, distinct), strict=True)).__getitem__, cells))
+    return _mapped(function, cells, set(cells))
 
 
 def map_values(function: Callable[[Any], T], values: Sequence[Any]) -> list[T]:
     """`map_distinct` for values of JSON, of which Python cannot hash some, and holds 1, 1.0 and true equal."""
-    kinds = set(map(type, values))
-    if len(kinds & {int, float, bool}) > 1 or kinds & {list, dict}:
+    try:
+        distinct = set(values)
+    except TypeError:
         return list(map(function, values))
-    return map_distinct(function, values)
+    if _NUMBER_TYPES.isdisjoint(map(type, distinct)) or len(_NUMBER_TYPES.intersection(map(type, values))) == 1:
+        return _mapped(function, values, distinct)
+    return list(map(function, values))
+
+
+def _mapped(function: Callable[[Any], T], cells: Sequence[Any], distinct: set[Any]) -> list[T]:
+    if len(distinct) < 2:
+        return list(map(function, distinct)) * len(cells)
+    return list(itemgetter(*cells)(dict(zip(distinct, map(function, distinct), strict=True))))
 
 
 def first_true(columns: Iterable[Sequence[T] | None]) -> Sequence[T] | None:

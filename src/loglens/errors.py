@@ -1,7 +1,6 @@
 """The one kind of failure that is shown to a caller."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 class Refusal(Exception):
@@ -22,5 +21,7 @@ OUT_OF_MEMORY = Refusal(
 
 def nearest(word: str, known: Iterable[str], most: int = 3) -> list[str]:
     """The known names that `word` may be a slip for, best first."""
+    from difflib import get_close_matches
+
     by_lowercase = {name.lower(): name for name in known}
     return [by_lowercase[name] for name in get_close_matches(word.lower(), by_lowercase, most, 0.5)]

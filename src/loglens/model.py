@@ -112,3 +112,12 @@ def named_leaves(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield from named_leaves(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
+
+
+def unused_key(key: str, taken: dict[str, Any]) -> str:
+    """Keys that mask alike are told apart by their place in the object."""
+    unused, number = key, len(taken)
+    while unused in taken:
+        number += 1
+        unused = f"{key} ({number})"
+    return unused

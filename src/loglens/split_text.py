@@ -6,7 +6,7 @@ cost a third as much as to cut it.
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, count
+from itertools import accumulate, count, repeat
 from operator import add, itemgetter
 from typing import Any, TypeVar
 
@@ -68,7 +68,8 @@ def rows_at(texts: Sequence[str], offsets: Iterable[int]) -> list[int]:
         starts = texts.starts
     else:
         starts = list(map(add, accumulate(map(len, texts), initial=0), count()))
-    return sorted({bisect_right(starts, starts[0] + offset) - 1 for offset in offsets})
+    places = map(starts[0].__add__, offsets)
+    return sorted(set(map((-1).__add__, map(bisect_right, repeat(starts), places))))
 
 
 def characters_at(texts: Sequence[str], index: int) -> str:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from operator import itemgetter, not_
 from typing import Any
 
-from loglens.cells import Picker, Rows, pick, picker, where, without
+from loglens.cells import Rows, pick, where, without
 from loglens.formats.text.lines import LineFormat
 from loglens.split_text import one_text
 
@@ -41,7 +41,7 @@ class Cut:
         self.format, self._groups_read, self._size = line_format, groups_read, len(lines)
         self._columns: dict[str, Sequence[Any]] = {_LINE: lines}
         # In a cut of some of another's lines, a column is not picked out of the other's until it is read.
-        self._whole: tuple[Cut, Picker] | None = None
+        self._whole: tuple[Cut, Rows] | None = None
 
     def __len__(self) -> int:
         return self._size
@@ -92,13 +92,18 @@ class Cut:
 
     def _with_only(self, rows: Rows, groups_read: set[str]) -> "Cut":
         cut = Cut(self.format, (), groups_read)
-        cut._size, cut._columns, cut._whole = len(rows), {}, (self, picker(rows))
+        cut._size, cut._columns, cut._whole = len(rows), {}, (self, rows)
         return cut
 
     def _known(self, name: str) -> Sequence[Any] | None:
-        if name not in self._columns and self._whole and (cells := self._whole[0]._known(name)) is not None:
-            self._columns[name] = self._whole[1](cells)
+        if name not in self._columns and (cells := self._picked(name, range(len(self)))) is not None:
+            self._columns[name] = cells
         return self._columns.get(name)
+
+    def _picked(self, name: str, rows: Rows) -> Sequence[Any] | None:
+        if name in self._columns:
+            return pick(self._columns[name], rows)
+        return self._whole and self._whole[0]._picked(name, pick(self._whole[1], rows))
 
 
 def _group_of(matches: Sequence[Any], group: str) -> list[Any]:

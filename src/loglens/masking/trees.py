@@ -14,6 +14,7 @@ from loglens.masking.rules import names, random_tokens, values
 from loglens.masking.rules.names import SecretKind
 from loglens.masking.texts import TextMasker
 from loglens.masking.views import narrow, without_whitespace_escapes
+from loglens.model import unused_key
 
 # The keys that give a record its shape stay, even when someone's password is "message".
 _FRAME_KEYS = frozenset({"message", "logger", "template", "fields", "exception", "type", "stack", "envelope"})
@@ -56,15 +57,6 @@ def _stand_once(secrets: set[str], strings: str, texts: TextMasker) -> bool:
     if len(secrets) > _FEW_SECRETS or not strings.isascii() or texts.finder.is_encoded(strings):
         return False
     return all(0 <= strings.find(secret) == strings.rfind(secret) for secret in secrets)
-
-
-def unused_key(key: str, taken: dict[str, Any]) -> str:
-    """Keys that mask alike are told apart by their place in the object."""
-    unused, number = key, len(taken)
-    while unused in taken:
-        number += 1
-        unused = f"{key} ({number})"
-    return unused
 
 
 class _Walk:

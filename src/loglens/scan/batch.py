@@ -181,9 +181,12 @@ class Batch:
 
     @cached_property
     def counts(self) -> EventCounts:
+        return self.counted(self.times)
+
+    def counted(self, times: Sequence[int]) -> EventCounts:
         levels = list(map(self.levels.count, range(len(LEVELS))))
         repeated = sum(self.repeated.values())
-        times = sorted(self.times)  # They are nearly in order, so this is quicker than `min` and `max`.
+        times = sorted(times)  # They are nearly in order, so this is quicker than `min` and `max`.
         untimed = bisect_right(times, NO_TIME)
         first, last = (times[untimed], times[-1]) if untimed < len(times) else (None, None)
         return EventCounts(first, last, levels, untimed, repeated)

@@ -54,17 +54,20 @@ class BatchBuilder:
             else:
                 columns[key] = _merged([key.column(events) for events in groups], masked.interleaving).packed()
         folds = frame.lines.folds
-        return Batch(
+        times = inherited_times(block, framer, frame)
+        batch = Batch(
             info._replace(record_problems=tuple(sorted(frame.problems()))),
             block.base,
-            _array("I", starts),
-            _array("q", inherited_times(block, framer, frame)),
+            array("I", starts),
+            _times_array(times),
             frame.levels(),
             columns,
             is_whole,
             repeated={bisect_left(frame.heads, head): folds[head].repeats - 1 for head in frame.folded},
             edits=masked.edits() if is_whole and self._keys else None,
         )
+        batch.counts = batch.counted(times)  # Numbers are quicker to sort before they are packed.
+        return batch
 
 
 def _merged(columns: Sequence[Column], interleaving: Interleaving) -> Column:
@@ -88,9 +91,9 @@ def _recoded(column: Column, new_codes: Sequence[int]) -> Sequence[int]:
     return pick(new_codes, column.codes)
 
 
-def _array(kind: str, numbers: Sequence[int]) -> Sequence[int]:
-    """An array takes packed bytes twice as fast as it takes the numbers."""
-    return array(kind, Struct(f"{len(numbers)}{kind}").pack(*numbers))
+def _times_array(times: Sequence[int]) -> Sequence[int]:
+    """A time is as wide as a size on every machine that is supported, and a size is packed four times as fast."""
+    return array("q", Struct(f"{len(times)}n").pack(*times))
 
 
 def _canonical(column: Column) -> Column:

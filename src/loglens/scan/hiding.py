@@ -9,8 +9,7 @@ from loglens.cells import Rows, pick, replaced, split_by, where
 from loglens.formats.json.jsontext import as_text
 from loglens.masking import Masker
 from loglens.masking.rules.random_tokens import names_an_id
-from loglens.masking.trees import unused_key
-from loglens.model import MISSING
+from loglens.model import MISSING, unused_key
 
 Change = Callable[[Sequence[str], str], Sequence[str]]  # of distinct texts, given the name of their field
 

@@ -109,7 +109,7 @@ class UnparsedBlock(NamedTuple):
             return None
         if self.tells_progress and not batch.is_whole:
             batch.opening_time = self.block.opening_time
-        _ = batch.counts, batch.is_whole and batch.size  # These are computed here, off the server's core.
+        _ = batch.is_whole and batch.size  # It is computed here, off the server's core.
         return batch
 
 

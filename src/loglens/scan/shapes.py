@@ -20,7 +20,7 @@ BREAKS = r""" \t\n=,;:/\\()\[\]{}<>"'`|&?!*#"""
 _LONGEST_TEXT = 1000
 _LONGEST_REASON = 400
 _MOST_TOKENS = 200
-_SAMPLED_LINES = 256
+_SAMPLED_BYTES = 32 * 1024
 _DIGITS_TO_VALUE = bytes.maketrans(b"123456789@", b"0" * 10)
 _ENCODED_MARK = re.compile(rb"\xed[\xa0-\xaf][\x80-\xff]++")  # in UTF-8, with the non-ASCII text after it
 # A class that lists its members is matched a third faster than a negated one.
@@ -108,17 +108,14 @@ def _outlines(lines: Sequence[str]) -> list[str]:
     """Outlines are made from bytes, because `str.translate` is ten times slower on text that is not all ASCII."""
     if not lines:
         return []
-    zeroed = "\n".join(lines).encode("utf-8", "surrogatepass").translate(_DIGITS_TO_VALUE)
-    sample = zeroed.split(b"\n", _SAMPLED_LINES)[:-1]
-    if len(set(sample)) >= 0.95 * len(sample):  # Hex ids keep lines distinct, so merging equal ones would not pay.
-        return _outlines_of_zeroed(zeroed)
-    distinct, codes = coded(zeroed.split(b"\n"))
-    return list(pick(_outlines_of_zeroed(b"\n".join(distinct)), codes))
-
-
-def _outlines_of_zeroed(text: bytes) -> list[str]:
-    text = _cut_after_values(b"0".join(_ENCODED_MARK.split(text)) if b"\xed" in text else text)
-    return _cut_after_values(text[::-1])[::-1].decode("utf-8", "surrogatepass").split("\n")
+    text = "\n".join(lines).encode("utf-8", "surrogatepass").translate(_DIGITS_TO_VALUE)
+    text = b"0".join(_ENCODED_MARK.split(text)) if b"\xed" in text else text
+    sample = text[:_SAMPLED_BYTES].split(b"\n")
+    if len(set(sample)) >= 0.9 * len(sample):  # Hex ids keep lines distinct until they are cut.
+        text = _cut_after_values(text)
+    distinct, codes = coded(text.split(b"\n"))
+    text = _cut_after_values(_cut_after_values(b"\n".join(distinct))[::-1])[::-1]
+    return list(pick(text.decode("utf-8", "surrogatepass").split("\n"), codes))
 
 
 def _cut_after_values(text: bytes) -> bytes:

@@ -14,8 +14,7 @@ import orjson
 
 from loglens.errors import Refusal
 from loglens.masking import Masker
-from loglens.masking.trees import unused_key
-from loglens.model import Event
+from loglens.model import Event, unused_key
 from loglens.rows import Clipper
 from loglens.scan.hiding import map_texts
 from loglens.scan.screen import masked_again

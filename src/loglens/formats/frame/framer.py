@@ -47,6 +47,7 @@ class Framer:
         self._classifier = Classifier(dialect)
         self._continuations = Continuations(dialect, self._classifier)
         self._margin = _MARGIN if dialect.envelopes else 0
+        self._has_whole_lines = dialect.mostly_json and not dialect.envelopes  # A line of JSON is a record by itself.
 
     def frame(
         self, data: bytes, span: Span, groups_read: GroupsRead | None = None, beyond: Span | None = None
@@ -69,7 +70,7 @@ class Framer:
         self, data: bytes, span: Span, places: Sequence[int], groups_read: GroupsRead, beyond: Span | None = None
     ) -> Frame:
         """The records of a span that hold these sorted offsets. If it will do, only the lines around them are read."""
-        reaches = dict.fromkeys(places, 2 * self._margin + 1)
+        reaches = dict.fromkeys(places, 2 * self._margin + (not self._has_whole_lines))
         while not beyond and _BYTES_WORTH_A_SEARCH * len(places) + sum(reaches.values()) < span[1] - span[0]:
             windows = _windows(data, span, reaches)
             joined = self._joined(data, windows, groups_read)
@@ -121,7 +122,7 @@ class Framer:
         return self._classifier.classify(texts, groups_read)
 
     def _join(self, joined: Joined) -> None:
-        joins, others = self._continuations.joins, joined.layouts.other
+        joins, others = self._joins, joined.layouts.other
         if self.dialect.absorbs:
             join(joined, others, joins, self._continuations.is_unstamped_header)
         else:
@@ -182,6 +183,8 @@ class Framer:
     def _is_sure(self, joined: Joined, heads: Rows, window: Span, span: Span) -> bool:
         """Whether these records are what they would be if the whole span had been read."""
         starts, kinds = joined.lines.starts, joined.layouts.kinds
+        if self._has_whole_lines and len(heads) == 1 and kinds[heads[0]] == JSON:
+            return True
         first, stop = bisect_left(starts, window[0]), bisect_left(starts, window[1])
         for head in heads:
             last = joined.rows_of(head)[-1]

@@ -117,6 +117,7 @@ class Classifier:
         if layouts.other:
             for detail in self.details:
                 set_aside += layouts.take_if(map(detail.regex.match, layouts.others()))
+            set_aside += layouts.take(indented)  # No format that is left lets a line begin so.
             for rows, cut in self._in_foreign_formats(texts, layouts.other):
                 layouts.other = without(layouts.other, set(rows))
                 self._add(layouts, rows, cut)

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from itertools import compress
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -19,6 +18,7 @@ from loglens.formats.cutting import Cut, GroupsRead
 from loglens.formats.fields import ColumnObjects, Object, Objects, RowObjects
 from loglens.formats.json.jsontext import load_objects, unescape_all
 from loglens.formats.text.lines import LineFormat
+from loglens.regexes import holds
 from loglens.split_text import one_text
 
 Outline = tuple[tuple[str, Any], ...]  # an object's keys, each with the pattern or the outline of its value
@@ -30,8 +30,8 @@ _LONGEST_SAMPLE = 4096
 _MOST_MEMBERS = 64
 # What stands between quotes. Each is slower than the one before, and so is only for the lines that need it.
 _TEXT = r'[^"]*+'
-_TEXT_WITH_ESCAPES = rf"{_TEXT}(?<!\\)"
-_TEXT_WITH_QUOTES = rf'(?>{_TEXT_WITH_ESCAPES}|(?>(?:[^"\\]++|\\.)*))'
+_TEXT_WITHOUT_QUOTES = rf"{_TEXT}(?<!\\)"
+_TEXT_WITH_QUOTES = rf'(?>{_TEXT_WITHOUT_QUOTES}|(?>(?:[^"\\]++|\\.)*))'
 _NUMBER = r"(?:[1-9]\d{0,18}+|0|-[1-9]\d{0,17}+|-0(?=\.))(?:\.\d{1,24}+|)"
 _FLAT_ARRAY = rf'\[(?>(?:(?:"[^"\\\0-\x1f]*+"|{_NUMBER})(?:, ?(?!\])|(?=\]))){{0,32}})\]'
 _LITERALS = {int: _NUMBER, float: _NUMBER, bool: "true|false", type(None): "null", list: _FLAT_ARRAY}
@@ -74,8 +74,8 @@ def _usual_layouts(lines: Sequence[str]) -> list[_Layout]:
         if record and line.count('":') <= _MOST_MEMBERS:
             votes[_outline(record), bool(_SPACED.match(line))] += 1
     layouts, left, text = [], len(spread), _TEXT
-    if "\\" in one_text(lines):
-        text = _TEXT_WITH_QUOTES if any('\\"' in line for line in sample) else _TEXT_WITH_ESCAPES
+    if holds(one_text(lines), '\\"'):
+        text = _TEXT_WITH_QUOTES if any('\\"' in line for line in sample) else _TEXT_WITHOUT_QUOTES
     for (outline, is_spaced), count in votes.most_common():
         if count < 2 or _ROWS_WORTH_A_PARSE * count < left:
             break
@@ -103,7 +103,7 @@ def _layout(outline: Outline, is_spaced: bool, text: str) -> _Layout:
         groups.append(group := f"value{len(groups)}")
         if kind != _TEXT:
             return f"(?P<{group}>{kind})", partial(_literals, group)
-        return f'"(?P<{group}>{text})"', itemgetter(group) if text == _TEXT else partial(_texts, group)
+        return f'"(?P<{group}>{text})"', partial(_texts, group)
 
     pattern, tree = pattern_and_branch(outline)
     assert isinstance(tree, dict)

@@ -1,15 +1,15 @@
 """Reads a block's column of stamps with a few calls into C, where `read` takes a Python call for each.
 
-A stamp's time is the start of its minute plus its seconds. Stamps of one width, joined, have their seconds at
-one stride, so slices lift those digits out of all of them at once. What remains is a few distinct minutes.
+In microseconds, a stamp's time ends with the very digits that follow its tens of seconds. Stamps of one width, joined,
+have those at one stride, so slices lift them out of all at once. What remains is a few distinct minutes.
 """
 
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import chain, compress, count, repeat
-from operator import add, is_not, ne
+from itertools import compress, count, repeat
+from operator import is_not, mul, ne
 from typing import Any
 
 import orjson
@@ -25,9 +25,8 @@ _WIDEST = 80
 _SECONDS = re.compile(r"(?:^|(?<=[T ])|(?<=/\d{4}:))\d\d?:\d\d:(\d\d)(?:[.,](\d{1,9}+))?(?![\d:.,])", re.ASCII)
 _EPOCH_OUTLINE = re.compile(rb"0{10}(?:000){0,3}(?:\.0{1,9})?\n")
 _TO_OUTLINE = bytes.maketrans(b"123456789", b"000000000")
-# JSON has no leading zeros, so each number of microseconds is written behind a 1, which is taken off again.
-_CELL = b"100000000,"
-_LEAD = int(_CELL[:-1])
+_TEN_SECONDS = 10_000_000
+_CELL, _LIFTED_DIGITS = b"%10d0000000,", 7  # a time, given its tens of seconds
 
 
 def read_column(read: Read, stamps: Sequence[Any]) -> Times:
@@ -85,21 +84,24 @@ def _read_by_minute(read: Read, rows: bytearray, stride: int) -> Times | None:
     digits = [rows[place::stride] for place in places]
     if not (digits and all(map(bytearray.isdigit, digits))) or digits[0].translate(None, b"012345"):
         return None
-    cells = bytearray(_CELL * size)
-    for index, column in enumerate(digits[:8], 1):  # digits past the microseconds are dropped
-        cells[index :: len(_CELL)] = column
-    for place in places:
+    for place in places[1:]:
         rows[place::stride] = b"0" * size
-    runs = _runs_of_equal_rows(stride).split(rows.decode())
-    minutes, lengths = runs[2::3], [len(run) // stride for run in runs[1::3]]
-    starts = {minute: read(minute) for minute in set(minutes)}
+    runs, tens = _runs_of_equal_rows(stride).split(rows.decode()), places[0]
+    stamps, lengths = runs[2::3], [len(run) // stride for run in runs[1::3]]
+    minutes = {stamp: f"{stamp[:tens]}0{stamp[tens + 1 :]}" for stamp in set(stamps)}
+    starts = {minute: read(minute) for minute in set(minutes.values())}
     outlines = set("\n".join(starts).encode().translate(_TO_OUTLINE).decode().split("\n"))
     if sum(lengths) != size or any(_places_of_seconds(outline) != places for outline in outlines):
         return None
-    bases = {minute: start - _LEAD for minute, start in starts.items() if start is not None}
-    if len(bases) < len(starts):
-        return None if bases else [None] * size
-    return list(map(add, chain.from_iterable(map(repeat, map(bases.__getitem__, minutes), lengths)), _numbers(cells)))
+    bases = {minute: start // _TEN_SECONDS for minute, start in starts.items() if start and not start % _TEN_SECONDS}
+    if len(bases) < len(starts) or min(bases.values()) < 0:
+        return [None] * size if set(starts.values()) == {None} else None
+    cell_of = {stamp: _CELL % (bases[minute] + int(stamp[tens])) for stamp, minute in minutes.items()}
+    cells = bytearray().join(map(mul, map(cell_of.__getitem__, stamps), lengths))
+    width = len(cells) // size
+    for index, column in enumerate(digits[1 : 1 + _LIFTED_DIGITS], width - 1 - _LIFTED_DIGITS):
+        cells[index::width] = column
+    return _numbers(cells)
 
 
 @cache
