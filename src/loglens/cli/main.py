@@ -106,6 +106,8 @@ def _serve(arguments: list[str]) -> int:
         print(f"loglens {__version__}")
         return 0
     with _loading():
+        from concurrent.futures import ThreadPoolExecutor
+
         from loglens.server.session import Session
 
         session = Session(_server_settings(arguments))
@@ -113,11 +115,9 @@ def _serve(arguments: list[str]) -> int:
             session.warn(
                 "waiting for an MCP client on stdin. To look at logs yourself, press Ctrl-C and see: loglens --help"
             )
-        from loglens.server.stdio import serve
-
-        line = "Compile the rules and the screen now, not in the first call: a@example.com 192.0.2.1"
-        session.masker.mask(line)
-        session.masker.suspect_lines(line.encode(), 0, len(line))
+        with ThreadPoolExecutor(1) as thread:  # The engines compile without Python's lock, beside the SDK's import.
+            thread.submit(session.warm_up)
+            from loglens.server.stdio import serve
     with closing(session):
         serve(session)
     return 0

@@ -20,7 +20,7 @@ from loglens.execute.ranges import BlockRange, Findings
 from loglens.execute.workers import CORES
 from loglens.formats.detect.profile import FileProfile
 from loglens.masking import Policy
-from loglens.query.filters import RowFilter
+from loglens.query.filters import Filters, RowFilter
 from loglens.scan.batch import Batch, BlockStats
 from loglens.scan.cache import CachedFile
 from loglens.scan.columns import ColumnKey
@@ -43,6 +43,17 @@ _FILES_WORTH_A_BLOCK = 32
 _POLL_SECONDS = 0.05
 _GONE = "was deleted, replaced or moved out of the roots, so the rest of it was not read"
 _REWRITTEN = "was truncated or rewritten, so the rest of it was not read; its old lines may be in a rotated copy"
+
+
+def start_workers(engine: Engine, budget: Budget, filters: Filters, sources: list[Source]) -> None:
+    """Let the workers load while a scan that will need them is being planned. A search needs none as a rule."""
+    size = sum(source.snapshot.size for source in filters.worth_reading(sources))
+    if _is_worth_workers(engine, size) and not (filters.text or filters.regex or filters.where):
+        engine.pool.start(budget)
+
+
+def _is_worth_workers(engine: Engine, size: int) -> bool:
+    return CORES > 1 and size >= BYTES_WORTH_WORKERS and engine.settings.stdin is None  # They could not open stdin.
 
 
 class _Pace:
@@ -136,8 +147,7 @@ class ScanExecutor:
         the first few batches reads `lazily`, which starts no worker until it has asked for several.
         """
         size = sum(max(one.text_bytes(self._block_bytes), self._block_bytes // 128) for one in unread)
-        can_share = CORES > 1 and self._engine.settings.stdin is None  # A worker could not open stdin.
-        is_large, has_many_files = can_share and size >= BYTES_WORTH_WORKERS, len(unread) > FEW_FILES
+        is_large, has_many_files = _is_worth_workers(self._engine, size), len(unread) > FEW_FILES
         steps: deque[_Step] = deque()
         deferred: list[BlockRange] = []  # Steps left these unread. They come before whatever follows them.
         pace = _Pace(size // self._block_bytes, self._is_search)

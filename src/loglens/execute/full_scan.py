@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from loglens.analysis.fold import Fold
 from loglens.execute.budget import Budget
 from loglens.execute.engine import Engine
-from loglens.execute.executor import ScanExecutor
+from loglens.execute.executor import ScanExecutor, start_workers
 from loglens.execute.ranges import BlockRange, Findings, in_decoder_order
 from loglens.masking import Policy
 from loglens.query.filters import Filters, RowFilter
@@ -44,6 +44,7 @@ class FullScan(Generic[F]):
             return
         if self._unread is None:
             self._scan = engine.cache.new_scan()
+            start_workers(engine, budget, self.filters, self.sources)
         row_filter = RowFilter(self.filters, masker_for(self._policy))
         with ScanExecutor(
             engine, budget, self.findings, self._scan, self._policy, row_filter, self._columns

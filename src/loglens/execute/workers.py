@@ -57,7 +57,7 @@ class Worker:
 
     def __init__(self) -> None:
         self.tasks: set[Future[Any]] = set()  # running or waiting
-        self._has_spoken = False  # its present process
+        self.has_spoken = False  # its present process
         self._thread = ThreadPoolExecutor(1)
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -68,7 +68,7 @@ class Worker:
 
     def close(self) -> None:
         if process := self._process:
-            self._process, self._has_spoken = None, False
+            self._process, self.has_spoken = None, False
             process.kill()
             with suppress(OSError, ValueError):
                 process.communicate()
@@ -78,7 +78,7 @@ class Worker:
             return self._ask_process(work, deadline)
         except (OSError, EOFError, pickle.UnpicklingError):
             # It was killed, froze or could not start. If it met a fault of ours, that shows again here.
-            if not self._has_spoken:
+            if not self.has_spoken:
                 _tell_of_a_failed_start()
             self.close()
             return work(deadline)
@@ -100,7 +100,7 @@ class Worker:
             while not results:
                 _send((deadline.is_spent(), deadline.is_cancelled()), process.stdin)
                 results = pickle.load(process.stdout)
-                self._has_spoken = True
+                self.has_spoken = True
                 is_working.put(True)
             return results[0]
         finally:
@@ -125,6 +125,11 @@ class WorkerPool:
     def submit(self, work: Callable[[Deadline], T], deadline: Deadline) -> Future[T]:
         """`work` must be picklable, and safe to run again."""
         return min(self._workers, key=lambda worker: len(worker.tasks)).submit(work, deadline)
+
+    def start(self, deadline: Deadline) -> None:
+        for worker in self._workers:
+            if not (worker.has_spoken or worker.tasks):
+                worker.submit(bool, deadline)
 
     def close(self) -> None:
         for worker in self._workers:

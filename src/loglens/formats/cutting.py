@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import repeat
 from operator import itemgetter, not_
 from typing import Any
 
@@ -76,7 +77,7 @@ class Cut:
             parts, stride = regex.split(one_text(self.lines)), regex.groups + 1
             if len(parts) == len(self) * stride + 1:  # Otherwise a torn string ran over the end of its line.
                 self._columns |= {group: parts[number::stride] for group, number in regex.groupindex.items()}
-                return where(self._columns.pop(_UNFIT))
+                return where(self._columns[_UNFIT])
         return where(map(not_, self.matches))
 
     def sorted_out(self, rows: Rows) -> tuple["Cut", Rows, Rows]:
@@ -85,6 +86,12 @@ class Cut:
             return self, rows, []
         fits = without(range(len(self)), set(misfits))
         return self._with_only(fits, self._groups_read), pick(rows, fits), pick(rows, misfits)
+
+    def unfit_lines(self, misfits: Rows) -> Sequence[str]:
+        """They are taken from the cut where it has them, so that the others need not be split."""
+        if _UNFIT in self._columns:
+            return list(map(str.removesuffix, pick(self._columns[_UNFIT], misfits), repeat("\n")))
+        return pick(self.lines, misfits)
 
     def at(self, rows: Rows) -> "Cut":
         """A group that only a few lines need is not worth capturing in all."""

@@ -10,6 +10,7 @@ from typing import Any
 from loglens.errors import OUT_OF_MEMORY, Refusal
 from loglens.execute.budget import Budget, Cancelled
 from loglens.execute.engine import Engine
+from loglens.formats.text import catalog
 from loglens.model import Event
 from loglens.scan.scanner import masker_for
 from loglens.server import reply, tokens
@@ -43,6 +44,14 @@ class Session:
         self.ids = Ids(settings.policy.key, pseudonyms_last=settings.policy.pseudonym_key is not None)
         self._tokens = tokens.Tokens(settings.policy.key)
         self._admission = Admission()
+
+    def warm_up(self) -> None:
+        """Compile the rules and the screen, so that no call waits for that. RE2 goes on compiling as it reads."""
+        lines = [line for known in catalog.FORMATS for line in known.samples]
+        lines += (f'{{"id":"{hash(str(n)):x}","to":"a@example.com","msg":"took {n**3} ms"}}' for n in range(200))
+        data = "\n".join(lines).encode()
+        self.masker.suspect_lines(data, 0, len(data))
+        self.masker.addresses.hide(lines)
 
     def close(self) -> None:
         self.engine.pool.close()

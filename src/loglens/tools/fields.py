@@ -12,6 +12,7 @@ from loglens.analysis.durations import DurationFields, duration_in
 from loglens.analysis.services.sightings import ServiceFields
 from loglens.analysis.values import Label, is_measure, label_of
 from loglens.cells import concatenated
+from loglens.execute.executor import start_workers
 from loglens.execute.spot_reads import sample_events
 from loglens.masking import Masker
 from loglens.model import MISSING, Event, named_leaves
@@ -122,6 +123,7 @@ def _sample_of(catalog: Catalog, masker: Masker, source: Source) -> FieldSample:
 
 def _samples(call: Call, selection: Selection) -> list[FieldSample]:
     """A sample of the largest file in each of the largest families, and of the two largest of all."""
+    start_workers(call.engine, call.budget, selection.filters, selection.sources)
     by_size = sorted(selection.sources, key=lambda source: -source.snapshot.size)
     largest: dict[str, Source] = {}
     for source in by_size:

@@ -103,7 +103,7 @@ def _is_record(text: str, formats: Sequence[LineFormat]) -> bool:
         parts = roles.time, roles.level or roles.status or roles.access_logs, roles.message or roles.template
         return sum(map(bool, parts)) > 1
     for known in formats:
-        if found := known.regex.match(text):
+        if found := known.has_sign(text) and known.regex.match(text):
             has_message = known.is_logfmt and found["level"] and found["message"]
             return bool(found.groupdict().get("time") or has_message)
     return False

@@ -24,7 +24,6 @@ from loglens.formats.json.jsontext import load_object
 from loglens.formats.json.layouts import read_objects
 from loglens.formats.json.records import frame_objects
 from loglens.formats.records import Framed
-from loglens.formats.text import repeats
 from loglens.formats.text.records import BareRecords, TextRecords, levels_in
 from loglens.formats.time.times import TimestampParser
 from loglens.regexes import BlockScanner
@@ -114,8 +113,7 @@ class Framer:
         lines = Lines.of_file(data, spans, self.dialect.encoding)
         for envelope in self.dialect.envelopes if lines else ():
             lines = lines.peeled(envelope, groups_read)
-        if lines and _scanner((repeats.SIGN,)).match_ends(data, spans[0][0], spans[-1][1], 1):
-            lines.unfold()
+        lines.unfold()
         return lines
 
     def _classify(self, texts: Sequence[str], groups_read: GroupsRead) -> Layouts:

@@ -122,7 +122,8 @@ class Classifier:
                 layouts.other = without(layouts.other, set(rows))
                 self._add(layouts, rows, cut)
             for line_format in self._fallbacks:
-                self._take(layouts, line_format, groups_read)
+                if line_format.has_sign(one_text(layouts.others())):  # Otherwise its pattern need not be compiled.
+                    self._take(layouts, line_format, groups_read)
         if set_aside or payloads:
             layouts.other = sorted([*layouts.other, *set_aside, *payloads])
         return layouts

@@ -50,7 +50,7 @@ def read_objects(lines: Sequence[str], rows: Rows, groups_read: GroupsRead) -> t
         cut = Cut(layout.format, lines, groups_read.of(layout.format))
         fitting, fits, misfits = cut.sorted_out(range(len(lines)))
         sets.append((pick(rows, fits), ColumnObjects(layout.tree, fitting)))
-        lines, rows = pick(lines, misfits), pick(rows, misfits)
+        lines, rows = cut.unfit_lines(misfits), pick(rows, misfits)
     objects = load_objects(lines)
     sets.append((list(compress(rows, objects)), RowObjects(list(filter(None, objects)))))
     return [pair for pair in sets if pair[0]], () if all(objects) else pick(rows, where(not one for one in objects))

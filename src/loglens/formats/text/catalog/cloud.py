@@ -16,7 +16,7 @@ _BALANCED = (
     rf"{columns('target_status received_bytes bytes')} {REQUEST}"
     + "(?: " + columns('"user_agent" ssl_cipher ssl_protocol') + "|)"
 )  # fmt: skip
-_BALANCED_SIGN = r"[0-9] [0-9.]+ [0-9.]+ [0-9.]+ [-0-9]+ [-0-9]+ [0-9]+ [0-9]+ \\*\x22"
+_BALANCED_SIGN = r"[-0-9] [-0-9]+ [0-9]+ [0-9]+ \\*\x22"  # two statuses and two sizes
 _ALB_TAIL = 'target_group "trace_id" "domain" "_" _ _ "actions" "redirect_url" "error_reason"'
 _ALB_CLASSIFICATION = columns('"_" "_" "classification" "classification_reason"')
 # S3 does not escape a quote in a request.
