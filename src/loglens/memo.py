@@ -16,7 +16,7 @@ class Memo(dict[str, T]):
 
     def __missing__(self, word: str) -> T:
         result = self._function(word)
-        if len(word) <= _LONGEST_TEXT:
+        if len(word or "") <= _LONGEST_TEXT:
             if len(self) >= self._most:
                 self.clear()
             self[word] = result

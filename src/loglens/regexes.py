@@ -9,6 +9,8 @@ from typing import Any, AnyStr, cast
 
 Span = tuple[int, int]
 
+# By their patterns, Hyperscan's databases that the server compiled at launch. It hands them to its workers.
+COMPILED_AHEAD: dict[tuple[bytes, ...], bytes] = {}
 _LEAST_TO_SCAN = 64 << 10  # characters
 
 
@@ -119,7 +121,7 @@ class BlockScanner:
     """Finds short patterns in large buffers with SIMD instructions. An alarm is a pattern that ends the scan."""
 
     def __init__(self, patterns: Sequence[str], alarms: Sequence[str] = ()) -> None:
-        self._expressions = [pattern.encode("ascii") for pattern in (*patterns, *alarms)]
+        self.expressions = tuple(pattern.encode("ascii") for pattern in (*patterns, *alarms))
         self._first_alarm = len(patterns)
         self._per_thread = threading.local()
 
@@ -127,9 +129,16 @@ class BlockScanner:
     def _database(self) -> Any:
         import hyperscan
 
+        if self.expressions in COMPILED_AHEAD:
+            return hyperscan.loadb(COMPILED_AHEAD[self.expressions], hyperscan.HS_MODE_BLOCK)
         database = hyperscan.Database()
-        database.compile(expressions=self._expressions, ids=list(range(len(self._expressions))))
+        database.compile(expressions=self.expressions, ids=list(range(len(self.expressions))))
         return database
+
+    def compile_ahead(self) -> None:
+        import hyperscan
+
+        COMPILED_AHEAD[self.expressions] = hyperscan.dumpb(self._database)
 
     def match_ends(self, data: bytes, start: int, end: int, most: int = sys.maxsize) -> list[int]:
         """Where the first `most` matches in data[start:end] end, as offsets into `data`, in no certain order.
@@ -180,17 +189,20 @@ def _literal_scanner(part: str) -> BlockScanner:
 class GatedScanner:
     """A BlockScanner for patterns that RE2 reads too, and that Hyperscan is slow to compile.
 
-    Until much has been scanned, a Gate tells which of them occur, and only those are compiled. A span as long as a
-    block is much, since a scan is then under way; the surroundings of a page's events are not.
+    Unless they were compiled ahead, a Gate tells which of them occur, and only those are compiled, until much has been
+    scanned. A span as long as a block is much, since a scan is then under way; the surroundings of a page are not.
     """
 
     def __init__(self, patterns: Sequence[str], gated_bytes: int = 8 << 20) -> None:
         self._gate, self._gated_bytes = Gate(patterns), gated_bytes
         self._all, self._each = BlockScanner(patterns), [BlockScanner([pattern]) for pattern in patterns]
 
+    def compile_ahead(self) -> None:
+        self._all.compile_ahead()
+
     def matches(self, data: bytes, start: int, end: int) -> list[tuple[int, int]]:
         self._gated_bytes = -1 if end - start > 512 << 10 else self._gated_bytes - (end - start)
-        if self._gated_bytes < 0:
+        if self._gated_bytes < 0 or self._all.expressions in COMPILED_AHEAD:
             return self._all.matches(data, start, end)
         return [
             (match_end, number)

@@ -10,8 +10,11 @@ from itertools import accumulate, count, repeat
 from operator import add, itemgetter
 from typing import Any, TypeVar
 
+from loglens.regexes import BlockScanner
+
 T = TypeVar("T")
 
+_TRAILING_SPACE = BlockScanner([r"[\t\x0b-\r\x1c- ](?:\n|\z)"])
 _LINES_WORTH_A_SLICE = 4  # To split off so many lines costs what slicing out one does.
 
 
@@ -70,6 +73,22 @@ def rows_at(texts: Sequence[str], offsets: Iterable[int]) -> list[int]:
         starts = list(map(add, accumulate(map(len, texts), initial=0), count()))
     places = map(starts[0].__add__, offsets)
     return sorted(set(map((-1).__add__, map(bisect_right, repeat(starts), places))))
+
+
+def joined_lines(texts: Sequence[str], first: int, last: int) -> str:
+    """These lines and those between them, with a line end between each two."""
+    if not isinstance(texts, SplitText):
+        return "\n".join(texts[first : last + 1])
+    origin, text = texts.starts[0], texts.text
+    return text[texts.starts[first] - origin : text.index("\n", texts.starts[last] - origin)]
+
+
+def may_end_in_white_space(texts: Sequence[str]) -> bool:
+    """False only if no line does."""
+    if not isinstance(texts, SplitText):
+        return True
+    start = texts.starts[0]
+    return bool(_TRAILING_SPACE.match_ends(texts.data, start, start + len(texts.text), 1))
 
 
 def characters_at(texts: Sequence[str], index: int) -> str:

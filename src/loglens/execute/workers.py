@@ -21,6 +21,7 @@ from functools import cache
 from typing import IO, Any, TypeVar
 
 from loglens import limits
+from loglens.regexes import COMPILED_AHEAD
 from loglens.scan.scanner import Deadline
 
 T = TypeVar("T")
@@ -84,6 +85,7 @@ class Worker:
             return work(deadline)
 
     def _ask_process(self, work: Callable[[Deadline], T], deadline: Deadline) -> T:
+        is_new = not self._process
         process = self._process = self._process or subprocess.Popen(
             [sys.executable, "-I", "-S", "-B", "-c", _START, sys.pycache_prefix or "", *filter(None, sys.path)],
             stdin=subprocess.PIPE,
@@ -95,6 +97,8 @@ class Worker:
         is_working: queue.SimpleQueue[bool] = queue.SimpleQueue()
         threading.Thread(target=_kill_if_silent, args=(process, is_working), daemon=True).start()
         try:
+            if is_new:
+                _send(COMPILED_AHEAD, process.stdin)
             _send(work, process.stdin)
             results: list[T] = []  # An empty one asks whether to go on.
             while not results:
@@ -167,6 +171,7 @@ def serve() -> None:
     gc.freeze()
     gc.set_threshold(limits.OBJECTS_BETWEEN_COLLECTIONS)
     try:
+        COMPILED_AHEAD.update(pickle.load(sys.stdin.buffer))
         while True:
             work = pickle.load(sys.stdin.buffer)
             _send([work(_ServersDeadline())], sys.stdout.buffer)

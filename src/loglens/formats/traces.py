@@ -1,7 +1,7 @@
 """Which lines begin a stack trace, and which go on with one."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import repeat
 
 from loglens.cells import holding, where
@@ -32,7 +32,8 @@ RUBY_FRAME = deferred(RAILS_TAGS + r"(?:from )?((?:[A-Z]:)?[^\s:]{1,500}+:\d++:i
 _PHP_LINE = deferred(r"#\d{1,4}+ (?:\{main\}|\[internal function\]|\S{1,500}\(\d++\): )")
 PHP_NEXT = deferred(rf"Next ({TYPE_NAME}): (.*+)")
 
-_PYTHON_STARTS = ("Traceback (", "  + Exception Group Traceback (")
+INDENTED_START = "  + Exception Group Traceback ("  # Any other indented line goes on with the line of a trace above it.
+_PYTHON_STARTS = ("Traceback (", INDENTED_START)
 CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
 _LINKS = (
     *CHAINED, "Caused by", "created by ", "[signal ", "exit status ", "stack backtrace:", "note: run with ",
@@ -86,11 +87,6 @@ def begins_trace(line: str) -> bool:
     if line.startswith((*_PYTHON_STARTS, *_ABOVE_A_TRACEBACK)) or is_crash(line) or PYTHON_SOURCE.match(line):
         return True
     return bool((thrown := THROWN.match(line[:LONGEST_LINE])) and names_exception(thrown[1]))
-
-
-def are_frames(lines: Sequence[str]) -> Iterator[object]:
-    """For each line, something true only if it goes on with any line of a trace. No line may be blank."""
-    return map(str.startswith, lines, repeat(("\t", "   ", "  at ", "  File ")))
 
 
 def continues(previous: str, line: str, *, after_header: bool) -> bool:

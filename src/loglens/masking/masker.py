@@ -110,6 +110,14 @@ class Masker:
 
         return suspect_lines(data, start, end, self._operator_rules) if self.policy.enabled else []
 
+    def compile_ahead(self, lines: Sequence[str]) -> None:
+        """So that no call waits for the rules or the screen. RE2 compiles as it reads, so it is shown some `lines`."""
+        from loglens.masking.suspects import compile_ahead
+
+        compile_ahead()
+        self.suspect_lines(data := "\n".join(lines).encode(), 0, len(data))
+        self.addresses.hide(lines)
+
     def render(self, text: str, counts: Counter[str] | None = None) -> str:
         """`text` with markers for marks. Real matches are added to `counts`."""
         return self._markers.render(text, counts)

@@ -55,6 +55,9 @@ _MOST_HITS = 32
 _LONGEST_REMEMBERED = 128
 
 
+compile_ahead = _SCANNER.compile_ahead
+
+
 def suspect_lines(data: bytes, start: int, end: int, operator_rules: Sequence[OperatorRule]) -> list[int]:
     lines = data[start:end]
     for closing in (b",", b"}") if b">" in lines and _FILTERED in lines else ():  # One byte is found fastest.

@@ -45,13 +45,8 @@ class Session:
         self._tokens = tokens.Tokens(settings.policy.key)
         self._admission = Admission()
 
-    def warm_up(self) -> None:
-        """Compile the rules and the screen, so that no call waits for that. RE2 goes on compiling as it reads."""
-        lines = [line for known in catalog.FORMATS for line in known.samples]
-        lines += (f'{{"id":"{hash(str(n)):x}","to":"a@example.com","msg":"took {n**3} ms"}}' for n in range(200))
-        data = "\n".join(lines).encode()
-        self.masker.suspect_lines(data, 0, len(data))
-        self.masker.addresses.hide(lines)
+    def compile_ahead(self) -> None:
+        self.masker.compile_ahead([line for known in catalog.FORMATS for line in known.samples])
 
     def close(self) -> None:
         self.engine.pool.close()

@@ -12,11 +12,11 @@ from itertools import compress, filterfalse, repeat, takewhile
 from typing import Any
 
 from loglens import limits
-from loglens.cells import Rows, pick, where
+from loglens.cells import Rows, holding, pick, where
 from loglens.formats import traces
 from loglens.formats.frame.layouts import BLANK, DIRECTIVE, HEADER, JSON, OTHER, Layouts
 from loglens.formats.frame.lines import Lines
-from loglens.split_text import indexable
+from loglens.split_text import indexable, joined_lines
 
 # No line joins one that ended further back than this, so a record can be found from the lines near it.
 WIDEST_GAP = 8 * limits.KIB
@@ -72,8 +72,8 @@ class Joined:
 
     def text_below(self, head: int) -> str:
         lines = self.lines
-        if not lines.more:
-            return "\n".join(pick(lines.texts, self.below.get(head, ())))
+        if not lines.outer:
+            return joined_lines(lines.texts, head + 1, self.below[head][-1]) if head in self.below else ""
         return "\n".join(map(lines.whole, self.rows_of(head))).partition("\n")[2]
 
     def text(self, head: int) -> str:
@@ -97,9 +97,14 @@ def join(joined: Joined, rows: Rows, joins: Joins, is_header: Callable[[str], ob
 
     With `is_header`, one that does not may be a header after all.
     """
-    texts, kinds, head_of = indexable(joined.lines.texts, len(rows)), joined.layouts.kinds, joined.head_of
+    texts, kinds, head_of = (
+        indexable(joined.lines.texts, len(rows) - len(joined.layouts.indented)),
+        joined.layouts.kinds,
+        joined.head_of,
+    )
     headers: dict[int, str] = {}  # of the records that the size limit began
-    frames = set() if joined.lines.outer else set(compress(rows, traces.are_frames(pick(joined.lines.texts, rows))))
+    frames = set() if joined.lines.outer else set(joined.layouts.indented).intersection(rows)
+    frames.difference_update(holding(joined.lines.texts, traces.INDENTED_START) if frames else ())
     for row in filterfalse(head_of.__contains__, rows):
         previous = joined.near_previous(row)
         if previous >= 0 and kinds[previous] not in (JSON, DIRECTIVE):

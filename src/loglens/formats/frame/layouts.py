@@ -15,7 +15,7 @@ from loglens.formats.text import catalog
 from loglens.formats.text.lines import LineFormat
 from loglens.formats.text.records import levels_in
 from loglens.model import UNKNOWN
-from loglens.split_text import characters_at, one_text
+from loglens.split_text import characters_at, may_end_in_white_space, one_text
 
 # What a line is, whatever came before it. A HEADER is a line in a text format.
 OTHER, JSON, HEADER, DIRECTIVE, BLANK = range(5)
@@ -23,7 +23,8 @@ OTHER, JSON, HEADER, DIRECTIVE, BLANK = range(5)
 Header = tuple[LineFormat, re.Match[str]]
 
 JSON_START = re.compile(r'[ \t]{0,16}+\{ ?"')
-_WHITE_SPACE, _MAY_OPEN_JSON = re.compile(r"\s++"), re.compile(r"[ \t{]++")
+# Runs of the first characters of lines.
+_EMPTY, _INDENT, _WHITE_SPACE, _MAY_OPEN_JSON = map(re.compile, (r"\n++", r"[ \t]++", r"\s++", r"[ \t{]++"))
 # A line in none of its file's formats is tried against the catalog only if it has a time or declares a level.
 _MAY_BE_A_HEADER = re.compile(
     r"[A-Z]{4,8}+:[\w.]{1,200}+:|(?:dbug|info|warn|fail|crit|nginx): "
@@ -43,6 +44,7 @@ class Layouts:
 
     texts: Sequence[str]
     other: Rows  # While lines are being sorted, these are the ones that are left.
+    indented: Rows = ()  # They begin with a space or a tab, and may be of any kind.
     json: Rows = ()
     formats: list[tuple[Rows, Cut]] = field(default_factory=list)
     directives: Rows = ()
@@ -102,11 +104,11 @@ class Classifier:
         is_all_braced = self._dialect.mostly_json and not self._operators and initials.count("{") == len(texts)
         if is_all_braced and characters_at(texts, 1).count('"') == len(texts):
             return Layouts(texts, (), json=range(len(texts)))
-        indented = _rows_with(_WHITE_SPACE, initials)
-        layouts, set_aside = Layouts(texts, range(len(texts))), list[int]()
-        layouts.blank = layouts.take(_failing(indented, map(str.strip, pick(texts, indented))))
+        layouts, set_aside = Layouts(texts, range(len(texts)), _rows_with(_INDENT, initials)), list[int]()
+        spaced = _rows_with(_WHITE_SPACE if may_end_in_white_space(texts) else _EMPTY, initials)
+        layouts.blank = layouts.take(_failing(spaced, map(str.strip, pick(texts, spaced))))
         if self._dialect.has_indented_json:
-            set_aside += layouts.take([row for row in indented if initials[row] in " \t"])
+            set_aside += layouts.take(layouts.indented)
         for line_format in self._operators:
             self._take(layouts, line_format, groups_read)
         payloads = self._take_json(layouts, _rows_with(_MAY_OPEN_JSON, initials)) if "{" in one_text(texts) else ()
@@ -117,7 +119,7 @@ class Classifier:
         if layouts.other:
             for detail in self.details:
                 set_aside += layouts.take_if(map(detail.regex.match, layouts.others()))
-            set_aside += layouts.take(indented)  # No format that is left lets a line begin so.
+            set_aside += layouts.take(layouts.indented)  # No format that is left lets a line begin so.
             for rows, cut in self._in_foreign_formats(texts, layouts.other):
                 layouts.other = without(layouts.other, set(rows))
                 self._add(layouts, rows, cut)
@@ -129,6 +131,9 @@ class Classifier:
         return layouts
 
     def header(self, line: str) -> Header | None:
+        for first in (self._operators or self._learned)[:1]:  # Most headers are in this, and no other is then tried.
+            if (found := first.regex.match(line)) and first.level(found):
+                return first, found
         formats = self.classify([line], GroupsRead()).formats
         return (formats[0][1].format, formats[0][1].matches[0]) if formats else None
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from loglens.formats import levels
 from loglens.formats.text.pieces import regex
+from loglens.memo import Memo
 from loglens.model import UNKNOWN
 from loglens.regexes import compile_pattern
 
@@ -19,6 +20,7 @@ PREFIX_END = "(?#prefix)"
 FILLS, FILLED = "(?#fills {})", "(?#filled)"
 _FILLER = re.compile(r"\(\?#fills (\w++)\).*?\(\?#filled\)")
 LEVEL_BELOW = re.compile(r"\n([^\W\d_a-z]{2,13}+): ")
+_MOST_SPELLINGS = 512  # An access log has one for each status.
 _PUNCTUATION = " \t|,;"
 
 
@@ -114,6 +116,10 @@ class LineFormat:
     def level_spelled(self, written: str | None) -> int:
         scale = levels.HTTP_STATUS if self.is_access_log else self.scale
         return (self.spellings.get(written) or levels.level_of(written, scale)) if written else UNKNOWN
+
+    @cached_property
+    def levels_by_spelling(self) -> Memo[int]:
+        return Memo(self.level_spelled, _MOST_SPELLINGS)
 
     def level_below(self, below: str) -> int:
         """The level that the further lines of a record give it."""

@@ -173,7 +173,7 @@ class BareRecords(Records):
 def levels_in(cut: Cut, below: Sequence[str] | None = None) -> Sequence[int]:
     line_format = cut.format
     columns = filter(any, map(cut.__getitem__, line_format.level_groups))
-    spelled = map(bytes, map(partial(map_distinct, line_format.level_spelled), columns))
+    spelled = (bytes(map(line_format.levels_by_spelling.__getitem__, column)) for column in columns)
     found = first_true(spelled) or bytes(len(cut))
     if not (below and (line_format.has_level_below or line_format.has_outcome_below)):
         return found
