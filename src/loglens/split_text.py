@@ -94,6 +94,6 @@ def may_end_in_white_space(texts: Sequence[str]) -> bool:
 def characters_at(texts: Sequence[str], index: int) -> str:
     """That character of each text. A text must be at least `index` long, and one that ends there gives a line end."""
     if isinstance(texts, SplitText) and texts.starts[-1] + index < len(texts.data):
-        return bytes(itemgetter(*texts.starts)(memoryview(texts.data)[index:])).decode()
+        return bytes(itemgetter(*texts.starts)(texts.data[index:])).decode()
     characters = list(map(itemgetter(slice(index, index + 1)), texts))
     return "".join(characters if all(characters) else (character or "\n" for character in characters))

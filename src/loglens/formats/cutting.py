@@ -68,17 +68,10 @@ class Cut:
         return cells if all(cells) else [cell or "" for cell in cells]
 
     def misfits(self) -> Rows:
-        """The indexes of the lines that the pattern does not match. Call this before reading any group.
-
-        One call that captures only the groups read so far is far quicker than a match for each line.
-        """
-        if self._groups_read and len(self) >= _FEWEST_FOR_ONE_CALL and not self.format.from_operator:
-            regex = _whole_lines(self.format, frozenset(self._groups_read))
-            parts, stride = regex.split(one_text(self.lines)), regex.groups + 1
-            if len(parts) == len(self) * stride + 1:  # Otherwise a torn string ran over the end of its line.
-                self._columns |= {group: parts[number::stride] for group, number in regex.groupindex.items()}
-                return where(self._columns[_UNFIT])
-        return where(map(not_, self.matches))
+        """The indexes of the lines that the pattern does not match. Call this before reading any group."""
+        self._capture()
+        unfit = self._known(_UNFIT)
+        return where(map(not_, self.matches) if unfit is None else unfit)
 
     def sorted_out(self, rows: Rows) -> tuple["Cut", Rows, Rows]:
         """The lines that match, their `rows`, and the rows of the others."""
@@ -89,13 +82,27 @@ class Cut:
 
     def unfit_lines(self, misfits: Rows) -> Sequence[str]:
         """They are taken from the cut where it has them, so that the others need not be split."""
-        if _UNFIT in self._columns:
-            return list(map(str.removesuffix, pick(self._columns[_UNFIT], misfits), repeat("\n")))
-        return pick(self.lines, misfits)
+        if (unfit := self._picked(_UNFIT, misfits)) is not None:
+            return list(map(str.removesuffix, unfit, repeat("\n")))
+        return self._picked(_LINE, misfits) or ()
+
+    @classmethod
+    def of_rows(cls, line_format: LineFormat, lines: Sequence[str], rows: Rows, groups_read: set[str]) -> "Cut":
+        return cls(line_format, lines, groups_read)._with_only(rows, groups_read)
 
     def at(self, rows: Rows) -> "Cut":
         """A group that only a few lines need is not worth capturing in all."""
         return self._with_only(rows, self._groups_read if 4 * len(rows) > len(self) else set())
+
+    def _capture(self) -> None:
+        """One call that captures only the groups read so far is far quicker than a match for each line."""
+        if self._whole and 8 * len(self) > 7 * len(self._whole[0]):  # To pick the lines out would cost more.
+            self._whole[0]._capture()
+        elif self._groups_read and len(self) >= _FEWEST_FOR_ONE_CALL and not self.format.from_operator:
+            regex = _whole_lines(self.format, frozenset(self._groups_read))
+            parts, stride = regex.split(one_text(self.lines)), regex.groups + 1
+            if len(parts) == len(self) * stride + 1:  # Otherwise a torn string ran over the end of its line.
+                self._columns |= {group: parts[number::stride] for group, number in regex.groupindex.items()}
 
     def _with_only(self, rows: Rows, groups_read: set[str]) -> "Cut":
         cut = Cut(self.format, (), groups_read)

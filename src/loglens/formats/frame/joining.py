@@ -104,7 +104,7 @@ def join(joined: Joined, rows: Rows, joins: Joins, is_header: Callable[[str], ob
     )
     headers: dict[int, str] = {}  # of the records that the size limit began
     frames = set() if joined.lines.outer else set(joined.layouts.indented).intersection(rows)
-    frames.difference_update(holding(joined.lines.texts, traces.INDENTED_START) if frames else ())
+    frames.difference_update(holding(joined.lines.texts, traces.INDENTED_START.lstrip()) if frames else ())
     for row in filterfalse(head_of.__contains__, rows):
         previous = joined.near_previous(row)
         if previous >= 0 and kinds[previous] not in (JSON, DIRECTIVE):

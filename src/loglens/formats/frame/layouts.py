@@ -95,6 +95,7 @@ class Classifier:
         formats = dict.fromkeys([*dialect.formats, *heads])
         self._operators = [line_format for line_format in formats if line_format.from_operator]
         self._learned = [line_format for line_format in formats if not line_format.from_operator]
+        self._for_counts = list(dict.fromkeys(line_format.for_counts for line_format in self._learned))
         self.details = [line_format.detail for line_format in dialect.formats if line_format.detail]
         self._directives = tuple(start for line_format in dialect.formats for start in line_format.directives)
 
@@ -114,8 +115,8 @@ class Classifier:
         payloads = self._take_json(layouts, _rows_with(_MAY_OPEN_JSON, initials)) if "{" in one_text(texts) else ()
         if self._directives:
             layouts.directives = layouts.take_if(map(str.startswith, layouts.others(), repeat(self._directives)))
-        for line_format in self._learned:
-            self._take(layouts, line_format.for_counts if groups_read.only_heads else line_format, groups_read)
+        for line_format in self._for_counts if groups_read.only_heads else self._learned:
+            self._take(layouts, line_format, groups_read)
         if layouts.other:
             for detail in self.details:
                 set_aside += layouts.take_if(map(detail.regex.match, layouts.others()))
@@ -156,7 +157,7 @@ class Classifier:
     def _take(self, layouts: Layouts, line_format: LineFormat, groups_read: GroupsRead) -> None:
         if not layouts.other:
             return
-        cut = Cut(line_format, layouts.others(), groups_read.of(line_format))
+        cut = Cut.of_rows(line_format, layouts.texts, layouts.other, groups_read.of(line_format))
         cut, rows, layouts.other = cut.sorted_out(layouts.other)
         # A learned format asks only for a time, so a line to which it gives no level may be in another.
         is_loose = line_format.name == "text" and "level" in line_format.groups and line_format in self._learned
