@@ -7,7 +7,7 @@ from made_up_messages import SYSTEMS, labelled_messages
 
 from loglens.analysis.mining import mine
 from loglens.analysis.templates.gaps import find_gaps
-from loglens.scan.shapes import marked_outline, marked_tokens, outlines, shape_of, with_exception
+from loglens.scan.shapes import marked_line, marked_tokens, outlines, shape_of, with_exception
 
 IPV4 = "\ud802\ud901\ud902\ud903\ud904"
 NAMES = ["ann", "bo", "cy", "di", "eve", "flo"]
@@ -98,7 +98,7 @@ def test_another_root_cause_is_another_pattern():
 def test_a_marker_is_shown_where_every_member_has_it():
     lines = [f"seen in {city} from {IPV4}" for city in ("Oslo", "New York", "Lima", "Perth")]
     marked = {
-        shape: marked_tokens(shape, marked_outline(line)) for shape, line in zip(shapes_of(lines), lines, strict=True)
+        shape: marked_tokens(shape, marked_line(line)) for shape, line in zip(shapes_of(lines), lines, strict=True)
     }
     (pattern,) = patterns_of(marked)
     assert pattern.text(marked) == f"seen in <*> from {IPV4[0]}"

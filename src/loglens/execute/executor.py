@@ -37,7 +37,7 @@ BYTES_WORTH_WORKERS = 4 * limits.MIB
 _BYTES_WORTH_A_PIPE = 64 * limits.KIB
 FEW_FILES = 100  # Each of so many is profiled even if it cannot match, so that an empty result can be explained.
 # Long steps keep a worker from standing idle, but their batches wait in memory for their turn.
-_BLOCKS_TO_PARSE, _BLOCKS_TO_SEARCH = 8, 16
+_BLOCKS_TO_PARSE, _BLOCKS_TO_SEARCH = 8, 32
 _FEWEST_STEPS = 32  # Longer steps would leave a core with nothing to do at the end of a scan.
 _FILES_WORTH_A_BLOCK = 32
 _POLL_SECONDS = 0.05

@@ -3,7 +3,8 @@
 from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, count, pairwise, starmap
+from operator import eq
 from struct import Struct
 
 from loglens.cells import Interleaving, concatenated, pick, replaced
@@ -74,21 +75,19 @@ def _merged(columns: Sequence[Column], interleaving: Interleaving) -> Column:
     """One column of the groups' columns. Its dictionary is as `Column.of` would make it of their cells."""
     if len(columns) < 2:
         return _canonical(columns[0]) if columns else _NO_CELLS
-    values = Column.of(concatenated(column.values for column in columns))
     edges = pairwise(accumulate((len(column.values) for column in columns), initial=0))
-    codes = interleaving(
-        _recoded(column, values.codes[start:stop]) for column, (start, stop) in zip(columns, edges, strict=True)
-    )
-    return _canonical(Column(values.values, codes, max(column.problem for column in columns)))
+    codes = interleaving(map(_recoded, columns, starmap(range, edges)))
+    values = concatenated(column.values for column in columns)
+    return _canonical(Column(values, codes, max(column.problem for column in columns)))
 
 
 def _recoded(column: Column, new_codes: Sequence[int]) -> Sequence[int]:
     """The column's codes, given a new one for each of its values."""
-    if new_codes == list(range(len(new_codes))):
+    if all(map(eq, new_codes, count())):
         return column.codes
     if isinstance(column.codes, bytes) and max(new_codes) < 256:
         return column.codes.translate(bytes(new_codes).ljust(256))
-    return pick(new_codes, column.codes)
+    return pick(list(new_codes), column.codes)
 
 
 def _times_array(times: Sequence[int]) -> Sequence[int]:

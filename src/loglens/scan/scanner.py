@@ -190,7 +190,8 @@ class _Scanner:
         framer, plan = framer_for(dialect), self._prefilter(dialect)
         with reading(self._roots, snapshot, deadline.is_spent) as stream, suppress(Interrupted):
             for number in read.blocks:
-                is_due = must_progress and number == read.blocks[0]
+                is_first = number == read.blocks[0]
+                is_due = must_progress and is_first
                 if deadline.is_cancelled() if is_due else must_stop():
                     break
                 block = read_block(stream, framer, number, size)
@@ -203,11 +204,10 @@ class _Scanner:
                     (block.problem,) if block.problem else (),
                 )
                 candidates = _candidates(plan, block, dialect)
-                is_at_an_end = number in (read.blocks[0], read.blocks[-1])
-                if is_at_an_end or candidates != []:
+                if is_first or candidates != []:
                     block = with_opening_time(block, number, stream, snapshot, profile, size)
                 edits, is_new = read.edits.get(number), read.profile is None
-                yield UnparsedBlock(self._job, dialect, block, info, candidates, edits, is_due, is_at_an_end, is_new)
+                yield UnparsedBlock(self._job, dialect, block, info, candidates, edits, is_due, is_first, is_new)
                 if self._learn_addresses():
                     plan = self._prefilter(dialect)
                 if block.is_last and number + 1 in read.blocks[1:]:

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import compress
 from operator import not_
 
@@ -47,6 +47,7 @@ class Framer:
         self._continuations = Continuations(dialect, self._classifier)
         self._margin = _MARGIN if dialect.envelopes else 0
         self._has_whole_lines = dialect.mostly_json and not dialect.envelopes  # A line of JSON is a record by itself.
+        self._read_at_edges = GroupsRead()
 
     def frame(
         self, data: bytes, span: Span, groups_read: GroupsRead | None = None, beyond: Span | None = None
@@ -153,6 +154,8 @@ class Framer:
 
     def _is_plain_cut(self, data: bytes, low: int, start: int, high: int) -> bool:
         """Whether no line near `start` is split, and each that could join an earlier one begins a record instead."""
+        if self._has_whole_lines and not self.dialect.absorbs and data.startswith(b'{"', start):
+            return True
         end = data.find(b"\n", start + WIDEST_GAP * bool(self._margin), high) + 1 or high
         doubts, envelopes = self.dialect.doubts, self.dialect.envelopes
         # The bytes may not show a split line, as where JSON escapes an inner envelope.
@@ -160,12 +163,13 @@ class Framer:
             return False
         if doubts and _scanner(doubts).match_ends(data, low, end, 1):
             return False
-        kinds = self._classify(self.lines(data, [(start, end)], self._read_at_edges).texts, self._read_at_edges).kinds
-        return bool(kinds) and OTHER not in kinds and BLANK not in kinds
+        return self._all_begin_records(data[start:end])
 
-    @cached_property
-    def _read_at_edges(self) -> GroupsRead:
-        return GroupsRead()
+    @lru_cache(maxsize=8)  # noqa: B019  Two blocks share each edge, and a framer is kept anyway.
+    def _all_begin_records(self, data: bytes) -> bool:
+        texts = self.lines(data, [(0, len(data))], self._read_at_edges).texts
+        kinds = self._classify(texts, self._read_at_edges).kinds
+        return bool(kinds) and OTHER not in kinds and BLANK not in kinds
 
     def _first_cut(self, joined: Joined, start: int, stop: int) -> int | None:
         lines, reach = joined.lines, 0
