@@ -3,7 +3,7 @@
 import re
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, AnyStr, cast
 
@@ -12,6 +12,11 @@ Span = tuple[int, int]
 # By their patterns, Hyperscan's databases that the server compiled at launch. It hands them to its workers.
 COMPILED_AHEAD: dict[tuple[bytes, ...], bytes] = {}
 _LEAST_TO_SCAN = 64 << 10  # characters
+
+
+def either(patterns: Iterable[str]) -> str:
+    """A pattern that matches what any of these does. A flag that one of them sets ends with it."""
+    return "(?:" + "|".join(f"(?:{pattern})" for pattern in patterns) + ")"
 
 
 def deferred(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:

@@ -117,7 +117,7 @@ class Masker:
         compile_ahead()
         self.suspect_lines(data := "\n".join(lines).encode(), 0, len(data))
         self.addresses.hide(lines)
-        self.mask(" ".join(lines[:16]))
+        self.mask(" ".join(lines))
 
     def render(self, text: str, counts: Counter[str] | None = None) -> str:
         """`text` with markers for marks. Real matches are added to `counts`."""

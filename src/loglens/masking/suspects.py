@@ -16,7 +16,7 @@ from loglens.masking.rules.multiline import CONTEXT_HINTS
 from loglens.masking.screen import escapes, named_values
 from loglens.masking.screen.excerpts import Trigger, by_words
 from loglens.masking.views import ENCODING_HINTS, View, layers
-from loglens.regexes import BlockScanner, ByteRegex, Gate, GatedScanner
+from loglens.regexes import BlockScanner, ByteRegex, Gate, GatedScanner, either
 
 _BY_EXACT_WORDS = partial(by_words, digits_matter=True)
 _OF_RULES = [
@@ -32,17 +32,15 @@ _LITERAL_LED = (
     *(trigger for trigger in _OF_RULES if trigger.pattern != base64_text.HINT),
 )
 _CONTEXT = Trigger(neighbours.HINT)  # With this, only the suspects need be searched for hints of context.
+_BASE64 = Trigger(base64_text.HINT, _BY_EXACT_WORDS)
+# Ordinary logs hit these two most. They come last, so that a match of one shows that no other starts there.
+_COMMON = (Trigger(numbers.TRIGGER, numbers.may_be_hidden), named_values.ASSIGNMENT)
 # Each of these would cost Hyperscan a pass of its own, and long to compile. RE2 finds them all in one.
-TRIGGERS = (
-    _CONTEXT,
-    *named_values.TRIGGERS,
-    Trigger(base64_text.HINT, _BY_EXACT_WORDS),
-    # Ordinary logs hit these two most. They come last, so that a match of one shows that no other starts there.
-    Trigger(numbers.TRIGGER, numbers.may_be_hidden),
-    named_values.ASSIGNMENT,
+TRIGGERS = (_CONTEXT, *named_values.TRIGGERS, _BASE64, *_COMMON)
+_ANY = ByteRegex(
+    either([_CONTEXT.pattern, named_values.ANY, _BASE64.pattern, *(trigger.pattern for trigger in _COMMON)]),
+    mebibytes=64,
 )
-_COMMON = TRIGGERS[-2:]
-_ANY = ByteRegex("|".join(f"(?:{trigger.pattern})" for trigger in TRIGGERS), mebibytes=64)
 _GATE = Gate([trigger.pattern for trigger in TRIGGERS])
 _SCANNER = GatedScanner([*(trigger.pattern for trigger in _LITERAL_LED), *escapes.ESCAPED_LINES])
 _EDGE_SCANNER = BlockScanner(escapes.BROKEN_HINTS)

@@ -21,7 +21,7 @@ from loglens.masking.rules.indentation import (
 from loglens.masking.rules.names import SecretKind
 from loglens.masking.rules.rule import Hit
 from loglens.masking.views import CONTINUED_DUMP
-from loglens.regexes import deferred
+from loglens.regexes import deferred, either
 from loglens.spelling import RAW_COLOUR
 
 # Pieces of a raw line, which a terminal may have coloured, and a record and each of its envelopes may have escaped.
@@ -41,36 +41,42 @@ ANNOUNCEMENT = r"(?: [\w@.'()-]+)+:"
 _LABEL = f"(?:{names.NAME_LABELS})"
 
 
-def _label_in_a_string(quote: str, end: str) -> str:
-    """`name: DB_PASSWORD` at the end of a string, in which a double quote is spelled as `quote`."""
+def _rest_of_label(quote: str, end: str) -> str:
+    """What follows the label of `name: DB_PASSWORD` at the end of a string, where a double quote is spelled `quote`."""
     opening = rf"(?:'|{quote}|\\+u0027)"
     quotes = f"(?:{opening}|{RAW_COLOUR})*"
     return (
-        rf"(?i){_LABEL}{quotes}{_BLANKS}(?::|{_EQUALS}{_BLANKS}{opening}){_BLANKS}{quotes}"
+        rf"{quotes}{_BLANKS}(?::|{_EQUALS}{_BLANKS}{opening}){_BLANKS}{quotes}"
         rf"[\w./-]*{_NAME}{quotes}[,;]?{_MORE}?{_BLANKS}{end}"
     )
 
 
+_AFTER_A_NAME = (
+    rf"{_ASSIGNED}(?:(?:\||{_MORE})[0-9+-]*|{_LESS}{_LESS}[\w~-]+|\w*[\[{{(](?:[^\n]*[\[{{(,])?)?",
+    rf"""(?:\\*"|'|\\+u0027){_QUOTES},""",
+    ANNOUNCEMENT,
+    rf"{_LESS}\\*/\w*{_LABEL}{_MORE}",
+)
+_AFTER_A_LABEL = (
+    # A name in bare double quotes is a field of the envelope itself, unless the raw line ends there.
+    rf"""{_QUOTES}{_BLANKS}(?::|{_EQUALS}{_BLANKS}["'\\]){_BLANKS}{_QUOTES}[\w./-]*{_NAME}"""
+    rf"{_QUOTES}[,;]?{_MORE}?{_BLANKS}{_PLAIN_END}",
+    _rest_of_label(r'\\"', rf'(?:\\[rn]|"{_AFTER_STRING})'),
+    _rest_of_label(r'\\\\+"', _ESCAPED_END),
+)
 # RE2 patterns. One matches in some raw line of any group of lines in which a rule hides more than it does in
 # each line alone. A secret's repeats on other lines are not counted.
 CONTEXT_HINTS: tuple[str, ...] = (
     *(
         f"(?i){hint}{_END}"
         for hint in (
-            rf"{_NAME}{_ASSIGNED}(?:(?:\||{_MORE})[0-9+-]*|{_LESS}{_LESS}[\w~-]+|\w*[\[{{(](?:[^\n]*[\[{{(,])?)?",
-            rf"""{_NAME}(?:\\*"|'|\\+u0027){_QUOTES},""",
-            f"{_NAME}{ANNOUNCEMENT}",
+            _NAME + either(_AFTER_A_NAME),
             rf"--[\w.-]*{_NAME}{_QUOTES}{_BLANKS}\\*",
             rf"{_LESS}[\w.:-]*{_NAME}(?: [^<>\n]*)?{_MORE}(?:{_LESS}!\[CDATA\[)?[^<\s\\]*",
-            rf"{_NAME}{_LESS}\\*/\w*{_LABEL}{_MORE}",
             rf"(?:kind{_ASSIGNED}{_QUOTES}Secret|apiVersion{_ASSIGNED}{_QUOTES}v1){_QUOTES},?",
         )
     ),
-    # A name in bare double quotes is a field of the envelope itself, unless the raw line ends there.
-    rf"""(?i){_LABEL}{_QUOTES}{_BLANKS}(?::|{_EQUALS}{_BLANKS}["'\\]){_BLANKS}{_QUOTES}[\w./-]*{_NAME}"""
-    rf"{_QUOTES}[,;]?{_MORE}?{_BLANKS}{_PLAIN_END}",
-    _label_in_a_string(r'\\"', rf'(?:\\[rn]|"{_AFTER_STRING})'),
-    _label_in_a_string(r'\\\\+"', _ESCAPED_END),
+    f"(?i){_LABEL}{either(_AFTER_A_LABEL)}",
     rf"(?i)form-data; ?name{_EQUALS}[^ ;\n]*{_NAME}",
     rf" \\{_PLAIN_END}| \\\\+{_ESCAPED_END}",
     commands.READS_A_SECRET,

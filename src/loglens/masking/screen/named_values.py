@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from loglens.masking.rules import multiline, names, values
 from loglens.masking.screen.excerpts import LONGEST, WORD_REST, Trigger, by_words, may_hide
-from loglens.regexes import ByteRegex
+from loglens.regexes import ByteRegex, either
 
 # Names, by what they ask of a value: anything, more than a count, or something that looks generated.
 _DEMANDING = (names.TOKEN, names.AUTH, names.MAYBE_PASSWORD, names.MAYBE_KEY)
@@ -120,9 +120,21 @@ ASSIGNMENT = Trigger(
     rf"""|auth{_ASSIGNED}(?:["'`\\]|{_INDIRECT}|{_ODD_WORD}|{names.SCHEME_PATTERN})""",
     _is_assigned_a_secret,
 )
-TRIGGERS = (
-    # A call, an XML element or attribute, a flag, or a tuple.
-    Trigger(rf"""(?i){_NAME}(?:\(\\*["']|<\\*/|["'\\]+>)""", _names_a_secret),
+# What may follow a name, and what confirms it.
+_AFTER_A_NAME = {
+    # A call, or an XML element or attribute.
+    r"""\(\\*["']|<\\*/|["'\\]+>""": _names_a_secret,
+    # An item of a list.
+    rf"""\\*["'],(?:\t|\\+[nrt]| *(?:\[|[bu]\\*["']|\\*"[^"\n]*(?:" *[^: ]|{_LINE_END})"""
+    rf"""|\\*'[^'\n]*(?:' *[^: ]|{_LINE_END})))""": None,
+    r'\\*" \\*"[^-]': None,
+    # Prose.
+    rf"{multiline.ANNOUNCEMENT}[ \t]*\\+[nr](?:\\+[nrt]| )*[^\s\"\\]": None,
+    rf"""\\*["']?:?(?: was| has been)? (?:changed|updated|rotated|modified)(?: from)? (?:\\*["'`]|{_ODD_WORD})""": None,
+    rf"(?:{_IS}{_OPENING_QUOTE}|{_IN_PROSE}|{names.CLAUSE} +\w?\\*[\"'`]?){_GENERATED}": by_words,
+}
+_OTHERS = (
+    # A flag, an XML element, or a tuple.
     Trigger(rf"(?i)(?:(?m:^)|[^\w.\n-]|\\[nrt])-[\w.-]*{_NAME}(?:[ \t,\\]|\" )", _names_a_secret),
     Trigger(rf"(?i)<[\w.:-]*{_NAME}[ >]", _names_a_secret),
     Trigger(rf'(?i)\{{[\w.-]*{_NAME}, ?(?:<<)?\\*"'),
@@ -133,26 +145,18 @@ TRIGGERS = (
         rf"""(?i){_STEM}(?:[^" \\\n]|\\.)*(?: (?:[^" \\\n]|\\.)*){{0,2}}" *, *"""
         rf"""(?:[\d\[{{-]|"[^"\\\n]*(?:" *[^: ]|\\|{_LINE_END}))"""
     ),
-    Trigger(
-        rf"""(?i){_NAME}\\*["'],(?:\t|\\+[nrt]| *(?:\[|[bu]\\*["']|\\*"[^"\n]*(?:" *[^: ]|{_LINE_END})"""
-        rf"""|\\*'[^'\n]*(?:' *[^: ]|{_LINE_END})))"""
-    ),
-    Trigger(rf'(?i){_NAME}\\*" \\*"[^-]'),
     # A name and a value as two members.
     Trigger(rf"(?i){_LABELLED}[^\n]*?{_VALUE_LABEL}", _labels_a_secret),
     Trigger(rf"(?i){_VALUE_LABEL}[^\n]*{_LABELLED}", _labels_a_secret),
     Trigger(r"(?i)form-data; ?name=[^\n]*\\n"),
     # Prose.
-    Trigger(rf"(?i){_NAME}{multiline.ANNOUNCEMENT}[ \t]*\\+[nr](?:\\+[nrt]| )*[^\s\"\\]"),
     Trigger(rf"(?i){names.ending_pattern([names.ONE_TIME_CODE])}{_IN_PROSE}\d{{4}}", by_words),
-    Trigger(
-        rf"""(?i){_NAME}\\*["']?:?(?: was| has been)? (?:changed|updated|rotated|modified)"""
-        rf"""(?: from)? (?:\\*["'`]|{_ODD_WORD})"""
-    ),
     Trigger(rf"(?i)(?:{_PASSWORD}|passw[\w.-]*){_IS}{_OPENING_QUOTE}[^,}}\n]", by_words),
     Trigger(
         rf"(?i)(?:{names.ending_pattern([names.PASSWORD, names.PASSPHRASE])}|{_SETTING}){_IN_PROSE}{_ODD_WORD}",
         by_words,
     ),
-    Trigger(rf"(?i){_NAME}(?:{_IS}{_OPENING_QUOTE}|{_IN_PROSE}|{names.CLAUSE} +\w?\\*[\"'`]?){_GENERATED}", by_words),
 )
+TRIGGERS = (*(Trigger(f"(?i){_NAME}(?:{rest})", confirm) for rest, confirm in _AFTER_A_NAME.items()), *_OTHERS)
+# It matches what TRIGGERS do. Each copy of the names would add to the time in which RE2 builds a state.
+ANY = either([f"(?i){_NAME}{either(_AFTER_A_NAME)}", *(trigger.pattern for trigger in _OTHERS)])
