@@ -181,15 +181,14 @@ class Batch:
 
     @cached_property
     def counts(self) -> EventCounts:
-        return self.counted(self.times)
+        return self.counted(sorted(self.times))  # They are nearly in order, so this is quicker than `min` and `max`.
 
     def counted(self, times: Sequence[int]) -> EventCounts:
-        levels = list(map(self.levels.count, range(len(LEVELS))))
-        repeated = sum(self.repeated.values())
-        times = sorted(times)  # They are nearly in order, so this is quicker than `min` and `max`.
+        """Given its times in order."""
         untimed = bisect_right(times, NO_TIME)
         first, last = (times[untimed], times[-1]) if untimed < len(times) else (None, None)
-        return EventCounts(first, last, levels, untimed, repeated)
+        levels = list(map(self.levels.count, range(len(LEVELS))))
+        return EventCounts(first, last, levels, untimed, sum(self.repeated.values()))
 
     @cached_property
     def rows_by_time(self) -> Sequence[int]:

@@ -67,7 +67,10 @@ class BatchBuilder:
             repeated={bisect_left(frame.heads, head): folds[head].repeats - 1 for head in frame.folded},
             edits=masked.edits() if is_whole and self._keys else None,
         )
-        batch.counts = batch.counted(times)  # Numbers are quicker to sort before they are packed.
+        # These are quicker to work out from times that are not yet packed, and here they spare the server's core.
+        batch.counts = batch.counted(in_order := sorted(times))
+        if in_order == list(times):
+            batch.rows_by_time = range(len(times))
         return batch
 
 

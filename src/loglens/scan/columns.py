@@ -174,7 +174,7 @@ class Contains:
             escapes = ("\\", '""') if _ESCAPED.search(text) else ("\\u",)
             rows = events.narrowed(lambda texts: where(holds(texts)), escapes)
         codes = bytearray(len(events))
-        for index in _first_in_parts(events.at(rows), in_values):
+        for index in _first_in_parts(events.at(rows), in_values, word=text * (literal.is_plain and text.isalpha())):
             codes[rows[index]] = True
         return Column([False, True], bytes(codes))
 
@@ -241,11 +241,11 @@ def _first_in_texts(
 
 
 def _first_in_parts(
-    events: Events, find: Callable[[Sequence[Any], str], dict[int, Any]], *, in_full: bool = False
+    events: Events, find: Callable[[Sequence[Any], str], dict[int, Any]], *, in_full: bool = False, word: str = ""
 ) -> dict[int, Any]:
     """By index, what `find` first finds in a part of each event. It is given only the events that are still open."""
     found: dict[int, Any] = {}
-    for indexes, name, values in events.parts(found, in_full=in_full) if events else ():
+    for indexes, name, values in events.parts(found, in_full=in_full, word=word) if events else ():
         if found:
             is_open = where(map(not_, map(found.__contains__, indexes)))
             indexes, values = pick(indexes, is_open), pick(values, is_open)

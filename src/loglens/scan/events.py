@@ -6,9 +6,9 @@ from itertools import filterfalse, repeat
 from operator import add
 from typing import Any
 
-from loglens.cells import Rows, among, first_present, holding, pick, replaced, where
+from loglens.cells import Rows, among, concatenated, first_present, holding, pick, replaced, where
 from loglens.formats import exceptions
-from loglens.formats.cutting import GroupsRead
+from loglens.formats.cutting import Cut, GroupsRead
 from loglens.formats.detect.profile import Sample, ends
 from loglens.formats.envelopes import PLAIN_MESSAGE
 from loglens.formats.fields import Fields
@@ -86,15 +86,17 @@ class Events:
     def has(self, name: str) -> bool:
         return any(value is not MISSING for value in self.values(name) or ())
 
-    def parts(self, done: Container[int], *, in_full: bool) -> Iterator[Part]:
+    def parts(self, done: Container[int], *, in_full: bool, word: str = "") -> Iterator[Part]:
         """What a search sees of each event, in order. Costly parts are left out for the events that are `done`.
 
-        `in_full` is as in `Fields.columns`.
+        `in_full` is as in `Fields.columns`. A search for a `word` may be given a whole line before the line's fields.
         """
         everyone = range(len(self))
         yield everyone, "", self.messages
         if self.loggers:
             yield everyone, "", self.loggers
+        if word and (lines := self._lines_without(word)):
+            yield everyone, "", lines
         yield from ((everyone, *column) for column in self.fields.columns(in_full=in_full))
         for part in ("type", "message", "stack") if self.exceptions else ():
             yield list(self.exceptions), "", [parts.get(part, "") for parts in self.exceptions.values()]
@@ -107,6 +109,14 @@ class Events:
         lines = self.records.groups.lines if isinstance(self.records, TextRecords) else None
         prefixes = self._group.labels and self._group.labels.prefixes
         return list(map(add, prefixes, lines)) if prefixes and lines else prefixes or lines
+
+    def _lines_without(self, word: str) -> Sequence[str] | None:
+        """The first lines, if they are as good as `written`, since no time or level in them holds this word."""
+        records = self.records
+        if isinstance(records, TextRecords) and isinstance(records.groups, Cut) and not records.format.is_logfmt:
+            cells = concatenated(map(records.groups.texts, records.format.header_groups))
+            return None if word.lower() in "\n".join(cells).lower() else records.groups.lines
+        return None
 
     def written(self) -> Sequence[str] | None:
         """The first lines of text events around their times and levels, so that a search can span their parts."""

@@ -15,6 +15,7 @@ _IN_A_TRACE = (
 )
 # A learned header may end before its thread.
 _ASIDES = r"(?>(?:[(\[][^\n)\]]{1,100}+[)\]] ){0,2})"
+_NOT_IN_A_TRACE = rf"(?>(?=[A-BD-RT-Zb-z])|(?!{_ASIDES}{_IN_A_TRACE}))"  # Most first letters settle it.
 _BELOW_A_HEADER = re.compile(rf"[ \t](?<=\S.){_IN_A_TRACE}".encode())
 # These logs take in whatever a program prints, so they may hold such a trace though their samples show none.
 _CAPTURE_OUTPUT = ("websphere", "logcat", "logcat-time")
@@ -31,4 +32,4 @@ def _with_details(known: LineFormat) -> LineFormat:
     if known.detail or known.from_operator or header == known.pattern or HEAD_END in header or PREFIX_END in header:
         return known
     detail = replace(known, pattern=f"(?>{header}){_ASIDES}(?={_IN_A_TRACE}){MESSAGE}", samples={})
-    return replace(known, pattern=f"(?>{header})(?!{_ASIDES}{_IN_A_TRACE}){MESSAGE}", detail=detail)
+    return replace(known, pattern=f"(?>{header}){_NOT_IN_A_TRACE}{MESSAGE}", detail=detail)

@@ -72,6 +72,10 @@ class LineFormat:
     def _not_fields(self) -> tuple[str, ...]:
         return ("time", *self._level_names)
 
+    @property
+    def header_groups(self) -> list[str]:
+        return [name for name in self._not_fields if name in self.groups]
+
     @cached_property
     def level_groups(self) -> list[str]:
         return [name for name in self._level_names if name in self.groups] + ["status"] * self.is_access_log
