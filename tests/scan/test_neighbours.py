@@ -117,6 +117,30 @@ def test_redact_hides_a_secret_that_a_runtime_split_in_two():
     assert copy == f"{TIME}Z stdout P \n{TIME}Z stdout F in password=[redacted-password] ok\n"
 
 
+def docker_part(text):
+    return json.dumps({"log": text, "stream": "stdout", "time": f"{TIME}Z"})
+
+
+@pytest.mark.parametrize("around", ["levels", "json", "syslog"])
+@pytest.mark.parametrize("cut", [7, 18])
+@pytest.mark.parametrize(
+    "split",
+    [
+        lambda head, tail: [f"{TIME}Z stdout P {head}", f"{TIME}Z stderr F aside", f"{TIME}Z stdout F {tail}"],
+        lambda head, tail: [docker_part(head), docker_part(f"{tail}\n")],
+    ],
+    ids=["cri", "docker"],
+)
+def test_a_split_secret_is_hidden_where_no_sample_shows_its_envelope(dispatch, root, around, cut, split):
+    calm, line = [ENVELOPES[around](f"work goes on {'-' * 200}")] * 400, f"in password={SECRET} twelve"
+    lines = [*calm, *split(line[:cut], line[cut:]), *calm]
+    (root / "app.log").write_text("".join(f"{line}\n" for line in lines))
+    logs = dispatch(root)
+    [event] = logs.events(text="twelve")
+    assert SECRET[6:] not in logs.text("get_context", event_id=event["id"]) + redacted(lines)
+    assert logs.events(text=SECRET[7:]) == []
+
+
 def test_redact_keeps_a_long_indented_document_valid():
     records = [{"name": "DB_PASSWORD", "value": f"{SECRET}{n}", "pool": "twelve"} for n in range(500)]
     copy = json.loads(redacted(json.dumps(records, indent=2).split("\n")))

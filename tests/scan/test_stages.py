@@ -6,6 +6,7 @@ The screen gives what masking every record does, and a block gives what its rows
 import gc
 import json
 import random
+import re
 import weakref
 from string import ascii_letters, digits
 
@@ -26,6 +27,7 @@ from loglens.scan.mask import MaskedFrame
 from loglens.scan.scanner import masker_for
 from loglens.scan.shapes import outlines
 from loglens.sources.blocks import Block, frame_of
+from loglens.split_text import SplitText
 
 NAMES = (
     "message logger route took http.route http.took fields.took who http.who msg fields.level extra token severity "
@@ -91,6 +93,10 @@ def fill(root, dispatch, monkeypatch):
                 assert not differences, (differences, data[start : start + 400])
             assert batch.columns.get(LINES) == expected.columns.get(LINES)
 
+        counter = BatchBuilder([], masker, masks_all=False)
+        for batch in [counter.build(block, framer, INFO, None) for _ in range(2)]:  # A count cuts only the heads.
+            assert (batch.starts, batch.times, batch.levels) == (expected.starts, expected.times, expected.levels)
+
         screened, every = (
             whole_events(MaskedFrame(frame_of(block, framer), block, framer, masker, masks_all=way))
             for way in (False, True)
@@ -111,6 +117,26 @@ def fill(root, dispatch, monkeypatch):
 @pytest.mark.costly
 def test_a_made_up_log(fill, style, seed):
     fill(made_up_log(style, seed, events=150), [KINDS, LINES, *KEYS[1 + seed % 3 :: 3]])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.costly
+def test_a_block_that_is_never_split_gives_what_its_lines_do(root, dispatch, monkeypatch, style, seed):
+    """Only plain ASCII is held as one text."""
+    data = re.sub(rb"[^\t\n -~]|\^\[|#033", b"_", made_up_log(style, seed, events=200))
+    (root / "app.log").write_bytes(data)
+    catalog = dispatch(root).session.engine.catalog
+    framer, block = framer_for(catalog.profile(catalog.list().sources[0]).dialect), Block(data, 0, 0, len(data))
+
+    def built():
+        builder = BatchBuilder([KINDS, *KEYS[1 + seed % 4 :: 4]], masker_for(POLICY), masks_all=False)
+        return [rows_of(builder.build(block, framer, INFO, None)) for _ in range(2)]
+
+    assert isinstance(frame_of(block, framer).lines.outermost.file_texts, SplitText)
+    as_one_text = built()
+    monkeypatch.setattr("loglens.formats.frame.lines._FEW_LINES", len(data))
+    assert as_one_text == built()
 
 
 @pytest.mark.parametrize("style", ["json", "text", "access"])

@@ -98,11 +98,11 @@ class Masker:
             data, start, end = b"", 0, 0
         return Windows(data, start, end, delimiter, self._texts.finder, self.suspect_lines)
 
-    def secrets_across(self, lines: Sequence[str]) -> dict[int, set[str]]:
+    def secrets_across(self, lines: Sequence[str], *, are_parts: bool = False) -> dict[int, set[str]]:
         """By its index, the secrets of each of one writer's consecutive lines that only the others give away."""
         from loglens.masking.neighbours import secrets_across
 
-        return secrets_across(self._texts.finder, lines) if self.policy.enabled else {}
+        return secrets_across(self._texts.finder, lines, are_parts=are_parts) if self.policy.enabled else {}
 
     def suspect_lines(self, data: bytes, start: int, end: int) -> list[int]:
         """Sorted offsets into every raw line that might hide more than `addresses.hide` does."""

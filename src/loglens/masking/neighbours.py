@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 
 from loglens import limits
 from loglens.masking.echoes import secret
-from loglens.masking.finder import CONTEXT, ECHO, Context, Finder
+from loglens.masking.finder import CONTEXT, ECHO, Context, Finder, Finding
 from loglens.masking.key_ranges import key_ranges
 from loglens.masking.rules.multiline import CONTEXT_HINTS
 from loglens.masking.rules.values import is_repeatable
@@ -179,19 +179,22 @@ def _runs(data: bytes, hinted_lines: Iterable[Range], reach: int) -> list[Range]
     return runs
 
 
-def secrets_across(finder: Finder, lines: Sequence[str]) -> dict[int, set[str]]:
-    text = "\n".join(lines)
-    starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    secrets: dict[int, set[str]] = defaultdict(set)
+def secrets_across(finder: Finder, lines: Sequence[str], *, are_parts: bool) -> dict[int, set[str]]:
+    """If they `are_parts` of one line, a cut may also have gone through an address or a random token."""
+    joint, secrets = "" if are_parts else "\n", defaultdict[int, set[str]](set)
+    starts = [0, *accumulate(len(line) + len(joint) for line in lines)]
+
+    def findings(text: str) -> list[Finding]:
+        return finder.findings(text) + finder.random_tokens(text) if are_parts else finder.findings(text, _ONLY_SECRETS)
 
     @cache
     def hidden_alone(index: int) -> set[Range]:
-        return {(finding.start, finding.end) for finding in finder.findings(lines[index], _ONLY_SECRETS)}
+        return {(finding.start, finding.end) for finding in findings(lines[index])}
 
     # A secret that could be a word is not sought beyond its own record.
-    for start, end, rank, category, plain in finder.findings(text, _ONLY_SECRETS) if len(lines) > 1 else ():
+    for start, end, rank, category, plain in findings(joint.join(lines)) if len(lines) > 1 else ():
         first, last = bisect_right(starts, start) - 1, bisect_right(starts, end - 1) - 1
-        is_secret = rank <= CONTEXT or (rank == ECHO and is_repeatable(narrow(plain)))
+        is_secret = rank <= CONTEXT or (rank == ECHO and is_repeatable(narrow(plain))) or (are_parts and first < last)
         for index in range(first, last + 1) if is_secret else ():
             low, high = max(start - starts[index], 0), min(end - starts[index], len(lines[index]))
             if (written := lines[index][low:high].strip()) and (low, high) not in hidden_alone(index):

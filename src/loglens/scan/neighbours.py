@@ -8,7 +8,7 @@ from functools import cache
 from loglens.cells import among
 from loglens.formats.frame import Frame, Framer
 from loglens.formats.frame.lines import Span
-from loglens.formats.frame.writers import messages_by_writer
+from loglens.formats.frame.writers import messages_by_writer, stray_split_lines
 from loglens.formats.json.jsontext import as_text
 from loglens.formats.text import catalog
 from loglens.masking import NOTHING_KNOWN, Known, Masker
@@ -51,6 +51,14 @@ class Neighbours:
         """Where the lines are that have secrets by their neighbours."""
         frame, lines, block, windows = self._frame, self._frame.lines, self._block, self._windows
         suspects, spans = None, list[Span]()
+
+        def take(starts: list[int], found: dict[int, set[str]]) -> None:
+            for index, secrets in found.items():
+                self._secrets[starts[index]] |= secrets
+                spans.append((starts[index], starts[index]))
+
+        for starts, parts in stray_split_lines(self._framer.dialect, block.data) if self._masker.policy.enabled else ():
+            take(starts, self._masker.secrets_across(parts, are_parts=True))
         if not frame.is_whole:
             records = ((lines.starts[head], frame.joined.end(head)) for head in frame.heads)
             if not windows.may_bear_on(self._as_read, records):
@@ -60,9 +68,7 @@ class Neighbours:
             suspects = [(start, block.data.find(b"\n", start) + 1 or len(block.data)) for start in starts]
         for run in (run for run in windows.runs(suspects) if run[0] < block.end and run[1] > block.start):
             for starts, texts in messages_by_writer(self._framer, block.data, run):
-                for index, secrets in self._masker.secrets_across(texts).items():
-                    self._secrets[starts[index]] |= secrets
-                    spans.append((starts[index], starts[index]))
+                take(starts, self._masker.secrets_across(texts))
         for line, secrets in windows.repeats(self._as_read, suspects).items():
             self._secrets[line[0]] |= secrets
             spans.append(line)

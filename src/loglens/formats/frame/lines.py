@@ -71,7 +71,7 @@ class Lines:
     def end(self, row: int) -> int:
         """Where the last line of the file that carries this one ends, before its line end."""
         if self.outer:
-            return self.outer.end(self._parts(row)[-1])
+            return self.outer.end(self.parts(row)[-1])
         return end if (end := self.data.find(b"\n", self.starts[row])) >= 0 else len(self.data)
 
     def stream_keys(self) -> Sequence[Any]:
@@ -126,7 +126,7 @@ class Lines:
         if not self.outer:
             yield self.starts[row], text
             return
-        parts, envelope = self._parts(row), self.envelopes[row]
+        parts, envelope = self.parts(row), self.envelopes[row]
         is_stray = bool(self.outer.envelopes) and envelope is self.outer.envelopes[parts[0]]
         for part in parts:
             carried = text if part == parts[-1] or text is None else ""
@@ -134,7 +134,8 @@ class Lines:
                 carried = envelope.rewrap(self.outer.texts[part], carried)
             yield from self.outer.rewrapped(part, carried)
 
-    def _parts(self, row: int) -> list[int]:
+    def parts(self, row: int) -> list[int]:
+        """The rows of `outer` that carry this one."""
         return [self.first_parts[row], *self.later_parts.get(row, ())]
 
     def _join_parts(self, partial: set[int], strays: set[int]) -> None:
@@ -161,7 +162,7 @@ class Lines:
         """What holds for a part holds for the line, and a text's further lines are set apart."""
         for rows, outer_rows in zip(self._oddities, outer._oddities, strict=True):
             if outer_rows:
-                rows.update(row for row in range(len(self)) if not outer_rows.isdisjoint(self._parts(row)))
+                rows.update(row for row in range(len(self)) if not outer_rows.isdisjoint(self.parts(row)))
         firsts = {}
         for row in holding(self.texts, "\n"):
             firsts[row], _, self.more[row] = self.texts[row].partition("\n")

@@ -2,17 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from loglens.formats.cutting import Cut
+from loglens.cells import pick
+from loglens.formats.cutting import Cut, GroupsRead
+from loglens.formats.dialect import Dialect
+from loglens.formats.envelopes import CRI, DOCKER, DOCKER_SHIPPED
 from loglens.formats.frame.frame import Frame
 from loglens.formats.frame.framer import Framer
-from loglens.formats.frame.lines import Span
+from loglens.formats.frame.lines import Lines, Span
 from loglens.formats.json.jsontext import unescape
 from loglens.formats.json.records import JsonRecords
 from loglens.formats.text.lines import LineFormat
 from loglens.formats.text.records import TextRecords
+from loglens.regexes import BlockScanner
+
+_SPLITTING = ((CRI, BlockScanner(CRI.doubts or ())), (DOCKER, BlockScanner([r'"stream": ?"std'])))
 
 
 class _Message(NamedTuple):
@@ -54,6 +60,21 @@ def messages_by_writer(framer: Framer, data: bytes, span: Span) -> Iterator[tupl
         is_separator = all(message.dashed for message in messages)
         texts = [message.text if is_separator else message.dashed or message.text for message in messages]
         yield [message.start for message in messages], texts
+
+
+def stray_split_lines(dialect: Dialect, data: bytes) -> Iterator[tuple[list[int], Sequence[str]]]:
+    """Where the parts begin, and their texts, of each line that was split by an envelope which the dialect lacks.
+
+    The samples of a file that was joined from several may not show every envelope in it.
+    """
+    known = {DOCKER if envelope == DOCKER_SHIPPED else envelope for envelope in dialect.envelopes}
+    for envelope, signs in _SPLITTING:
+        if envelope not in known and signs.match_ends(data, 0, len(data), 1):
+            file = Lines.of_file(data, [(0, len(data))], dialect.encoding)
+            lines = file.peeled(envelope, GroupsRead())
+            for row in sorted(lines.split):
+                parts = lines.parts(row)
+                yield list(pick(file.starts, parts)), envelope.unwrap(pick(file.texts, parts), GroupsRead()).texts
 
 
 def _stated_messages(frame: Frame) -> Iterator[tuple[int, str]]:
