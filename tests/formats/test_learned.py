@@ -167,10 +167,50 @@ def test_a_zone_that_a_record_only_speaks_of_is_not_its_own(read, lines):
     assert {event["time"] for event in read(lines)} == {NOON}
 
 
-def test_zones_that_are_named_apart_and_differ_are_told(open_log):
-    line = '{{"time": "2026-09-01 14:00:00", "tz": "{}", "msg": "up"}}'
-    assert "several zones" in notices(open_log([line.format("+01:00"), line.format("+02:00")]))
-    assert "zone" not in notices(open_log([line.format("+02:00")] * 2))
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ['{{"time": "2026-09-01 {}:00:00", "tz": "{}", "msg": "up"}}'],
+        ["date,time,Time Zone,message", "2026-09-01,{}:00:00,{},up"],
+        ['date=2026-09-01 time={}:00:00 tz="{}" level=info msg=up'],
+        ["2026-09-01 {}:00:00 INFO [{}] up"],
+    ],
+    ids=["json", "table", "pairs", "column"],
+)
+def test_each_record_is_read_in_the_offset_that_it_names(open_log, lines):
+    *header, line = lines
+    summer, winter = [line.format(14, "+02:00")] * 20, [line.format(13, "+01:00")] * 3
+    logs = open_log([*header, *summer, *winter, *summer])
+    assert logs.call("aggregate_logs", since=NOON, until="2026-09-01T12:00:01Z")["total"] == 43
+    assert "zone" not in notices(logs)
+
+
+def test_a_cmtrace_record_of_several_lines_is_one_event(read):
+    end = ']LOG]!><time="12:00:0{}.000+000" date="09-01-2026" component="Mill" context="" type="{}" thread="7" file="">'
+    calm = ["<![LOG[turn" + end.format(0, 1)] * 3
+    events = read(
+        [*calm, "<![LOG[The wheel stopped:", "ERROR: no water", "", "Call the miller" + end.format(5, 3), *calm]
+    )
+    assert [event["level"] for event in events].count("info") == len(events) - 1 == 6
+    [stopped] = (event for event in events if event["level"] == "error")
+    assert stopped["time"] == "2026-09-01T12:00:05.000Z"
+    assert stopped["message"] == "The wheel stopped:\nERROR: no water\n\nCall the miller"
+
+
+@pytest.mark.parametrize("calm_lines", [0, 2, 300])
+def test_erlangs_reports_have_their_levels_wherever_they_stand(read, calm_lines):
+    heading = "={} REPORT==== 1-Sep-2026::12:00:00.000000 ==="
+    reports = [
+        heading.format("CRASH"),
+        "  crasher:",
+        "    pid: <0.9.0>",
+        "",
+        heading.format("PROGRESS"),
+        "  started: mill",
+    ]
+    events = read(["2026-09-01 12:00:00.000 [debug] turn"] * calm_lines + reports)
+    assert heads(events[calm_lines:]) == [(NOON, "error"), (NOON, "info")]
+    assert events[calm_lines]["message"].startswith("crasher:")
 
 
 def test_dates_that_are_certain_settle_those_in_an_earlier_style(read):

@@ -28,7 +28,7 @@ from loglens.formats.time.calendar import (
     anchored,
     date_order,
     dated_by_banner,
-    stated_zones,
+    stated_zone,
     zone_in_header,
 )
 from loglens.formats.time.times import TimestampParser
@@ -82,10 +82,11 @@ def profile(sample: Sample, given: Dialect, modified: int) -> FileProfile:
     learned = _learn(sample, replace(given, time_parser=time_parser))
     name, stamps = learned.format, [stamp for stamp in learned.stamps if isinstance(stamp, str)]
     order, ambiguous = date_order(time_parser, stamps, knows_month_is_first="glog" in name or "logcat" in name)
-    time_parser, assumed = _settled(replace(learned.dialect.time_parser, order=order), learned, stamps, modified)
+    time_parser = replace(learned.dialect.time_parser, order=order)
+    time_parser, zone_key, assumed = _settled(time_parser, learned, stamps, modified)
     if stamps and sample.reaches_end and "stated date" not in assumed:
         time_parser = anchored(time_parser, stamps[0], stamps[-1])
-    dialect = replace(learned.dialect, time_parser=time_parser)
+    dialect = replace(learned.dialect, time_parser=time_parser, keys=replace(learned.dialect.keys, zone=zone_key))
 
     bare_ends = b"" if dialect.envelopes else sample.head + sample.tail  # An envelope is no logger's header.
     dialect = replace(dialect, formats=with_headed_traces(dialect.formats, bare_ends))
@@ -114,18 +115,16 @@ def profile(sample: Sample, given: Dialect, modified: int) -> FileProfile:
 
 def _settled(
     time_parser: TimestampParser, learned: _Learned, stamps: list[str], modified: int
-) -> tuple[TimestampParser, set[str]]:
-    """The parser with the zone and the day that the file's stamps lack, and what was assumed to find them."""
+) -> tuple[TimestampParser, str, set[str]]:
+    """The parser with the zone and the day that the file's stamps lack, the zone's key, and what was assumed."""
     lacks = time_parser.assumptions(stamps[0]) & time_parser.assumptions(stamps[-1]) if stamps else set()
-    assumed = set()
-    if "zone" in lacks and (zones := stated_zones(learned.fields, learned.banner)):
-        time_parser = replace(time_parser, zone=zones[-1])
-        assumed.add("several zones" if len(set(zones)) > 1 else "stated zone")
+    zone, key = stated_zone(learned.fields, learned.banner) if "zone" in lacks else (None, "")
+    time_parser, assumed = (replace(time_parser, zone=zone), {"stated zone"}) if zone else (time_parser, set())
     if "date" not in lacks:
-        return replace(time_parser, dated_only=True), assumed
+        return replace(time_parser, dated_only=True), key, assumed
     if dated := dated_by_banner(time_parser, learned.banner, stamps[0]):
-        return dated, assumed | {"stated date"}
-    return replace(time_parser, written_by=(modified // HOUR + 1) * HOUR), assumed | {"date"}
+        return dated, key, assumed | {"stated date"}
+    return replace(time_parser, written_by=(modified // HOUR + 1) * HOUR), key, assumed | {"date"}
 
 
 def ends(framer: Framer, sample: Sample, count: int) -> list[Frame]:

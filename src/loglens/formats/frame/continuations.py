@@ -63,6 +63,8 @@ class Continuations:
         if header is None and self._unstamped_header(line):
             return True
         header = header or self._unstamped_header(head)
+        if header and header[0].has_header_last and not header[1]["time"]:
+            return False
         if header is None or header[0].has_level_below or header[0].has_outcome_below:
             return traces.is_crash(line)
         if (level := header[0].level(header[1])) >= ERROR:

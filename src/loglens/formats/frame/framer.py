@@ -25,6 +25,7 @@ from loglens.formats.json.layouts import read_objects
 from loglens.formats.json.records import frame_objects
 from loglens.formats.records import Framed
 from loglens.formats.text.records import BareRecords, TextRecords, levels_in
+from loglens.formats.time.calendar import in_offset, zones_in_lines
 from loglens.formats.time.times import TimestampParser
 from loglens.regexes import BlockScanner
 
@@ -215,7 +216,8 @@ class Framer:
         ]
         for rows, cut in layouts.formats:
             for indexes, times in self._by_time_parser(joined, rows, chosen):
-                yield _text_group(joined, pick(rows, indexes), cut.at(indexes), times)
+                for some, zoned in self._by_zone(cut.at(indexes), times):
+                    yield _text_group(joined, pick(pick(rows, indexes), some), cut.at(pick(indexes, some)), zoned)
         for indexes, times in self._by_time_parser(joined, rows := without(layouts.json, lines.more), chosen):
             sets, torn = read_objects(pick(lines.texts, heads := pick(rows, indexes)), heads, groups_read)
             others += torn
@@ -235,6 +237,12 @@ class Framer:
         elif stamps:
             for is_stamped, some in split_by(map(bool, pick(stamps, pick(rows, indexes))), indexes).items():
                 yield some, self._zoned_only if is_stamped else self.dialect.time_parser
+
+    def _by_zone(self, cut: Cut, times: TimestampParser) -> Iterable[tuple[Rows, TimestampParser]]:
+        if not (key := self.dialect.keys.zone):
+            return [(range(len(cut)), times)]
+        by_zone = split_by(zones_in_lines(key, cut.lines), range(len(cut)))
+        return [(indexes, in_offset(times, zone)) for zone, indexes in by_zone.items()]
 
     @cached_property
     def _zoned_only(self) -> TimestampParser:
@@ -319,6 +327,8 @@ def _text_group(joined: Joined, heads: Rows, cut: Cut, times: TimestampParser) -
     if longer := {*joined.below, *joined.lines.more}:
         below = replaced([""] * len(heads), {index: joined.text_below(heads[index]) for index in among(heads, longer)})
     stamps = cut["time"] if "time" in cut.format.groups else None
+    if stamps and below and cut.format.has_header_last:
+        stamps = first_true((stamps, [cut.format.stated_last(text, "time") for text in below]))
     found = times.read_all(stamps) if stamps else [None] * len(heads)
     return Framed(TextRecords(heads, cut, below), found, levels_in(cut, below), stamps)
 

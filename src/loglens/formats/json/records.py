@@ -41,12 +41,19 @@ from loglens.formats.json.causes import chained_stack, exception_holders, root_c
 from loglens.formats.json.jsontext import as_text
 from loglens.formats.json.structured import JsonKeys, KeyPath, Roles, join_date, paths_of, roles_of
 from loglens.formats.records import Framed, Hide, Records
+from loglens.formats.time.calendar import in_offset
 from loglens.formats.time.times import TimestampParser
 from loglens.model import MISSING, UNKNOWN, Content, MaskedContent, openings_of
 
 
 def frame_objects(rows: Rows, objects: Objects, keys: JsonKeys, times: TimestampParser) -> Iterator[Framed]:
     """The objects in groups that give their keys the same roles, with their times and levels taken out."""
+    zoned = map_values(partial(in_offset, times), objects.values((keys.zone,))) if keys.zone else [times]
+    for parser, zoned_rows, zoned_objects in _split(zoned, rows, objects):
+        yield from _framed(zoned_rows, zoned_objects, keys, parser)
+
+
+def _framed(rows: Rows, objects: Objects, keys: JsonKeys, times: TimestampParser) -> Iterator[Framed]:
     if keys.date_and_time:
         objects = RowObjects([join_date(record, keys, times) for record in objects.dicts()])
     of_shapes = map_distinct(lambda names: roles_of(names, keys), list(map(tuple, objects.shapes)))

@@ -48,6 +48,7 @@ class JsonKeys:
     doubts_small_levels: bool = False  # on syslog's scale, most of the file would be fatal
     is_from_kubernetes: bool = False  # a record's keys give its level
     date_and_time: tuple[str, str] | None = None  # the two keys of a time whose date stands apart, as they are spelled
+    zone: str = ""  # the key, also of a pair in text, under which each record names the offset of its time
 
     @property
     def level_scales(self) -> dict[str, levels.Scale]:

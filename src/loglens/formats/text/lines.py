@@ -52,6 +52,7 @@ class LineFormat:
     has_level_below: bool = False  # the level and the message are on the second line
     has_outcome_below: bool = False  # it begins a Rails request, whose status on a later line gives the level
     detail: "LineFormat | None" = None  # of lines that have a header too, but go on with the message above them
+    has_header_last: bool = False  # a record of several lines has its time and level in the last, which is a `detail`
     trailer: str = ""  # a pattern for the fields that end a record, and so stand in its last line if it has several
     directives: tuple[str, ...] = ()  # how the lines begin that name its columns or the like, and are no events
     from_operator: bool = False
@@ -75,6 +76,11 @@ class LineFormat:
     @property
     def header_groups(self) -> list[str]:
         return [name for name in self._not_fields if name in self.groups]
+
+    @property
+    def is_judged_below(self) -> bool:
+        """Whether the lines below a record's first may give it its level."""
+        return self.has_level_below or self.has_outcome_below or self.has_header_last
 
     @cached_property
     def level_groups(self) -> list[str]:
@@ -129,7 +135,11 @@ class LineFormat:
         """The level that the further lines of a record give it."""
         if self.has_level_below:
             return self.level_spelled(found[1]) if (found := LEVEL_BELOW.match("\n" + below)) else UNKNOWN
-        return levels.of_rails_outcome(below)
+        return self.level_spelled(self.stated_last(below, "level")) or levels.of_rails_outcome(below)
+
+    def stated_last(self, below: str, group: str) -> str | None:
+        found = self.has_header_last and self.detail and self.detail.regex.match(below.rpartition("\n")[2])
+        return found[group] if found else None
 
     def stream(self, header: re.Match[str]) -> tuple[str | None, ...]:
         """What tells this line's writer from the others of the file."""

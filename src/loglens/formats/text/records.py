@@ -175,7 +175,7 @@ def levels_in(cut: Cut, below: Sequence[str] | None = None) -> Sequence[int]:
     columns = filter(any, map(cut.__getitem__, line_format.level_groups))
     spelled = (bytes(map(line_format.levels_by_spelling.__getitem__, column)) for column in columns)
     found = first_true(spelled) or bytes(len(cut))
-    if not (below and (line_format.has_level_below or line_format.has_outcome_below)):
+    if not (below and line_format.is_judged_below):
         return found
     return [level or line_format.level_below(text) for level, text in zip(found, below, strict=True)]
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from loglens.cells import map_distinct
 from loglens.formats.time.shapes import LONGEST_STAMP, ZONE_ALONE, dissect, looks_iso, stamp_pattern
 from loglens.formats.time.times import TimestampParser
 from loglens.formats.time.zones import zone_stated
@@ -63,15 +64,28 @@ def zone_in_header(line: str) -> dict[str, str]:
     return {"zone": found[1]} if found else {}
 
 
-def stated_zones(records: Sequence[dict[str, Any]], banner: Sequence[str]) -> list[str]:
-    """The zone that each record has under a key of its own, or else the one that the file's banner names."""
+def stated_zone(records: Sequence[dict[str, Any]], banner: Sequence[str]) -> tuple[str | None, str]:
+    """The zone that the last record has under a key of its own, and that key. Or else the zone in the file's banner."""
     for key in filter(_ZONE_KEY.fullmatch, records[0] if records else ()):
         zones = [zone for record in records if (zone := zone_stated(str(record.get(key))))]
         # Places that differ from record to record are those of customers or the like, not the writer's.
         if len(zones) == len(records) and len({zone for zone in zones if "/" in zone}) < 2:
-            return zones
+            return zones[-1], key
     named = re.search(rf"(?i:time ?zone): ({ZONE_ALONE})", "\n".join(banner), re.ASCII) if banner else None
-    return [zone] if named and (zone := zone_stated(named[1])) else []
+    return named and zone_stated(named[1]), ""
+
+
+def zones_in_lines(key: str, lines: Sequence[str]) -> list[str | None]:
+    """The zone that each line of text has under the key that `stated_zone` gave."""
+    pair = re.compile(rf'{re.escape(key)}=(?<![^\s,;|]{re.escape(key)}=)"?([^\s",;|]{{1,40}}+)')
+    matches = (pair.search(line) or _ZONE_COLUMN.match(line) for line in lines)
+    return map_distinct(zone_stated, [found[1] if found else "" for found in matches])
+
+
+def in_offset(time_parser: TimestampParser, stated: object) -> TimestampParser:
+    """For a record that names its zone apart from its time. An offset changes when the clocks do, and a place not."""
+    zone = zone_stated(str(stated))
+    return replace(time_parser, zone=zone) if zone and "/" not in zone else time_parser
 
 
 def dated_by_banner(time_parser: TimestampParser, banner: Sequence[str], first: str) -> TimestampParser | None:

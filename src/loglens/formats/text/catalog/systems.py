@@ -25,6 +25,11 @@ _SINCE_BOOT = r"(?=\[ *+\d++\.\d{6}\])"
 _IPV6_HOST = r"(?=[\da-f:]{0,39}?::|(?:[\da-f]{1,4}+:){7})[\da-f:]{3,39}+(?<!:)"
 # Most messages open with a plain word, and so with no level.
 _SYSLOG_MESSAGE = rf"(?:(?=[A-Z]?[a-z][a-z_]*+[ (])|(?!{HAPROXY_START})(?={SET_OFF}|){INNER_LEVEL}){MESSAGE}"
+_CMTRACE_MESSAGE = r"(?P<message>(?>(?:[^\]\n]++|\](?!LOG\]!>))*))"
+_CMTRACE_END = (
+    rf'\]LOG\]!><time="{time_group("clock in quotes")}" component="(?P<logger>{QUOTED})" '
+    rf'context="(?P<context>{QUOTED})" type="(?P<level>\w*+)" thread="(?P<thread>\w*+)"(?: file="(?P<file>{QUOTED})"|)'
+)
 _prioritized = partial(LineFormat, scale=syslog_priority, is_one_line=True)
 
 FORMATS = (
@@ -143,15 +148,22 @@ FORMATS = (
     ),
     LineFormat(
         "cmtrace",  # Configuration Manager and Intune
-        r'<!\[LOG\[(?P<message>(?>(?:[^\]\n]++|\](?!LOG\]!>))*))\]LOG\]!><time="'
-        rf'{time_group("clock in quotes")}" component="(?P<logger>{QUOTED})" context="(?P<context>{QUOTED})" '
-        rf'type="(?P<level>\w*+)" thread="(?P<thread>\w*+)"(?: file="(?P<file>{QUOTED})"|)',
-        sign=r"\]LOG\]!>",
+        rf"<!\[LOG\[{_CMTRACE_MESSAGE}(?:{_CMTRACE_END}|$)",
+        sign=r"\[LOG\[",
+        detail=LineFormat("cmtrace", rf"(?!<!\[LOG\[){_CMTRACE_MESSAGE}{_CMTRACE_END}", sign=r"\]LOG\]!>"),
+        has_header_last=True,
         spellings={"0": INFO, "1": INFO, "2": WARNING, "3": ERROR},
         samples={
             '<![LOG[bin [4] jam]LOG]!><time="12:00:00.000+000" date="09-01-2026" component="Mill" context="" type="3" '
             'thread="7" file="a.cpp:9">': (NOON, "error", "Mill", "bin [4] jam"),
         },
+    ),
+    LineFormat(
+        "erlang",  # The message is on the lines below.
+        rf"=(?P<level>[A-Z]{{4,10}}+) REPORT==== {time_group('day first')} ==={MESSAGE}",
+        sign=" REPORT====",
+        spellings={"CRASH": ERROR, "SUPERVISOR": ERROR, "PROGRESS": INFO},
+        samples={"=CRASH REPORT==== 1-Sep-2026::12:00:00.000000 ===": (NOON, "error", "", "")},
     ),
     _prioritized(
         "kernel",  # as dmesg -r, /dev/kmsg and dmesg -x write it
