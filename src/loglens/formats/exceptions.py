@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 
 from loglens.formats import traces
 from loglens.formats.top_frames import top_frame
-from loglens.regexes import deferred
+from loglens.regexes import ByteRegex, deferred, either
 
 Parts = dict[str, str]
 Found = tuple[int, Parts] | None  # the index of the trace's first line, and what it says
@@ -24,6 +24,12 @@ _PHP_THROWN = deferred(rf"(?:\[object\] \(|Uncaught )({traces.TYPE_NAME})(?:\(co
 _RAILS_CAUSE = deferred(rf"{traces.RAILS_TAGS}(?:Caused by: |Information for cause: )?({traces.TYPE_NAME}) \((.*)\):?$")
 _CAUSE = deferred(r"([ \t]{0,200}+)([Cc]aused by: |Wrapped by: |\[cause\]: \[?)(.*+)")
 _NUMBERED_CAUSE = deferred(r" {2,16}+(?:\d{1,3}+: )?(\S.*+)")
+
+
+def may_hold_trace(text: str) -> bool:
+    """If not, `split` finds no exception."""
+    data = text.encode(errors="surrogatepass")
+    return _SIGN.span(data, 0, len(data)) is not None
 
 
 def split(body: str) -> tuple[str, Parts]:
@@ -305,6 +311,16 @@ def _php_thrown(thrown: re.Match[str]) -> Parts:
     return {"type": thrown[1].replace("\\\\", "\\"), "message": thrown[2]}
 
 
-_RUNTIMES: tuple[Callable[[list[str]], Found], ...] = (
-    _python, _rust, _at_frames, _go, _ruby, _php, _rust_error, _python_syntax_error, _node_value,
-)  # fmt: skip
+# Each finds nothing in a text that lacks its sign.
+_RUNTIMES: dict[Callable[[list[str]], Found], str] = {
+    _python: r"Traceback \(",
+    _rust: "panicked at",
+    _at_frames: r"(?m:^)[^!-~\n]+at ",
+    _go: r"\.go:",
+    _ruby: ":in ",
+    _php: "#0 ",
+    _rust_error: "Caused by:",
+    _python_syntax_error: 'File "',
+    _node_value: r"Node\.js v",
+}
+_SIGN = ByteRegex(either(_RUNTIMES.values()))

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import filterfalse, repeat
+from itertools import compress, filterfalse, repeat
 from operator import add
 from typing import Any
 
-from loglens.cells import Rows, among, concatenated, first_present, holding, pick, replaced, where
+from loglens.cells import Rows, among, concatenated, first_present, holding, pick, replaced, where, without
 from loglens.formats import exceptions
 from loglens.formats.cutting import Cut, GroupsRead
 from loglens.formats.detect.profile import Sample, ends
@@ -181,7 +181,8 @@ class Events:
             index: exceptions.describe(parts.get("stack", "")) | parts
             for index, parts in zip(stated, self.hidden(list(stated.values())), strict=True)
         }
-        longer, shortened = list(filterfalse(stated.__contains__, holding(messages, "\n"))), {}
+        longer, shortened = without(holding(messages, "\n"), stated), {}
+        longer = list(compress(longer, map(exceptions.may_hold_trace, pick(messages, longer))))
         for index, text in zip(longer, self.hidden(pick(messages, longer)), strict=True):
             shortened[index], exception = exceptions.split(text)
             if exception:

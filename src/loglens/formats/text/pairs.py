@@ -8,7 +8,7 @@ from operator import contains, is_
 from typing import Any
 
 from loglens import marks
-from loglens.cells import Rows, holding, pick, replaced, where
+from loglens.cells import Rows, holding, pick, replaced, where, without
 from loglens.formats.fields import RowObjects
 from loglens.formats.json.jsontext import load_object, unescape
 from loglens.model import MISSING, Numeral, follow
@@ -50,6 +50,7 @@ class Pairs:
         """In logfmt some pairs are no fields: their keys are words of `role_keys`. `without_roles` cuts them out."""
         self._get_lines, self._size, self._hide = lines, size, hide
         self._without_roles, self._role_keys = without_roles, role_keys
+        self._fields: dict[int, dict[str, Any]] = {}
 
     def __len__(self) -> int:
         return self._size
@@ -101,8 +102,11 @@ class Pairs:
         return replaced([{}] * self._size, dict(zip(rows, self._parsed(rows), strict=True)))
 
     def _parsed(self, rows: Rows) -> list[dict[str, Any]]:
-        lines = self._without_roles(rows) if self._without_roles and rows else pick(self._lines, rows)
-        return list(map(fields_in, self._hide(lines)))
+        """Each row is parsed once, however many names are sought in it."""
+        new = without(rows, self._fields)
+        lines = self._without_roles(new) if self._without_roles and new else pick(self._lines, new)
+        self._fields.update(zip(new, map(fields_in, self._hide(lines)), strict=True))
+        return list(map(self._fields.__getitem__, rows))
 
 
 def _written_pairs(name: str, lines: Sequence[str], text: str) -> list[str | None]:
