@@ -48,7 +48,7 @@ def test_a_text_that_is_split_late_gives_its_lines(seed, ending):
     assert (list(late()), late()[::50], late()[-1]) == (lines, lines[::50], "end")
     assert (one_text(late()), joined_lines(late(), 2, 400)) == (one_text(lines), "\n".join(lines[2:]))
     assert characters_at(late(), 0) == characters_at(lines, 0) == "".join(line[:1] or "\n" for line in lines)
-    for part in ("\tat", "\n", "absent"):
+    for part in ("\tat", "\n", "absent", "-" * 5000):
         assert holding(late(), part) == [row for row, line in enumerate(lines) if part in line]
     places = [at for at, character in enumerate(text) if character == "{"]
     assert rows_at(late(), places) == rows_at(lines, places) == holding(lines, "{")

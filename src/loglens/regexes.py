@@ -11,10 +11,10 @@ Span = tuple[int, int]
 
 # By their patterns, Hyperscan's databases that the server compiled at launch. It hands them to its workers.
 COMPILED_AHEAD: dict[tuple[bytes, ...], bytes] = {}
-_LEAST_TO_SCAN = 64 << 10  # characters
+_LEAST_TO_SCAN, _LONGEST_LITERAL = 64 << 10, 256  # in characters
 
 
-def either(patterns: Iterable[str]) -> str:
+def alternation(patterns: Iterable[str]) -> str:
     """A pattern that matches what any of these does. A flag that one of them sets ends with it."""
     return "(?:" + "|".join(f"(?:{pattern})" for pattern in patterns) + ")"
 
@@ -181,7 +181,7 @@ def holds(text: str, part: str) -> bool:
     """`part in text`. Python finds one character fastest, but Hyperscan finds several ten times as fast."""
     if part[:1] not in text:
         return False
-    if len(part) < 2 or len(text) < _LEAST_TO_SCAN or not (text.isascii() and part.isascii()):
+    if not 1 < len(part) <= _LONGEST_LITERAL or len(text) < _LEAST_TO_SCAN or not (text.isascii() and part.isascii()):
         return part in text
     return bool(_literal_scanner(part).match_ends(text.encode(), 0, len(text), 1))
 

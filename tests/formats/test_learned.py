@@ -346,3 +346,9 @@ def test_websphere_puts_a_header_before_each_frame(read):
 def test_an_operators_w3c_field_keeps_its_name_unless_it_may_be_a_secret(read):
     (event,) = read([f"#Fields: date time sc-status Mill-RouteID {SECRET}", "2026-09-01 12:00:00 200 a b"])
     assert (event["fields"]["Mill-RouteID"], event["fields"]["column5"]) == ("a", "b")
+
+
+def test_a_count_sees_the_error_that_interrupts_a_calm_line(read):
+    calm = ["2026-09-01 12:00:00,000 INFO  [main] mill.Wheel - turn"] * 3
+    torn = "2026-09-01 12:00:00,000 INFO  [ma2026-09-01 12:00:00,000 ERROR [main] mill.Wheel - jammed"
+    assert [event["message"] for event in read([*calm, torn, *calm]) if event["level"] == "error"] == ["jammed"]

@@ -127,7 +127,7 @@ def docker_part(text):
     "split",
     [
         lambda head, tail: [f"{TIME}Z stdout P {head}", f"{TIME}Z stderr F aside", f"{TIME}Z stdout F {tail}"],
-        lambda head, tail: [docker_part(head), docker_part(f"{tail}\n")],
+        lambda head, tail: [docker_part(head), docker_part(f"{tail}\n").replace('":', '" :')],
     ],
     ids=["cri", "docker"],
 )
@@ -139,6 +139,17 @@ def test_a_split_secret_is_hidden_where_no_sample_shows_its_envelope(dispatch, r
     [event] = logs.events(text="twelve")
     assert SECRET[6:] not in logs.text("get_context", event_id=event["id"]) + redacted(lines)
     assert logs.events(text=SECRET[7:]) == []
+
+
+def test_a_split_secret_is_hidden_in_a_stray_envelope_within_a_known_one():
+    parts = [docker_part("in pass"), docker_part(f"word={SECRET}\n")]
+    calm = [f"work goes on {'-' * 200}"] * 400
+    assert SECRET not in redacted(map(ENVELOPES["cri"], [*calm, *parts, *calm]))
+
+
+def test_stray_lines_that_only_lack_their_line_ends_are_not_read_as_one():
+    calm = [ENVELOPES["levels"](f"work goes on {'-' * 200}")] * 400
+    assert "Refused: down" in redacted([*calm, docker_part(f"password={SECRET}"), docker_part("Refused: down"), *calm])
 
 
 def test_redact_keeps_a_long_indented_document_valid():

@@ -94,7 +94,7 @@ def fill(root, dispatch, monkeypatch):
             assert batch.columns.get(LINES) == expected.columns.get(LINES)
 
         counter = BatchBuilder([], masker, masks_all=False)
-        for batch in [counter.build(block, framer, INFO, None) for _ in range(2)]:  # A count cuts only the heads.
+        for batch in [counter.build(block, framer, INFO, None) for _ in range(2)]:
             assert (batch.starts, batch.times, batch.levels) == (expected.starts, expected.times, expected.levels)
 
         screened, every = (

@@ -116,7 +116,7 @@ def _serve(arguments: list[str]) -> int:
                 "waiting for an MCP client on stdin. To look at logs yourself, press Ctrl-C and see: loglens --help"
             )
         with ThreadPoolExecutor(1) as thread:  # The engines compile without Python's lock, beside the SDK's import.
-            thread.submit(session.compile_ahead)
+            thread.submit(session.compile_ahead)  # If that fails, the first call meets the same fault and tells of it.
             from loglens.server.stdio import serve
     with closing(session):
         serve(session)

@@ -24,9 +24,7 @@ _RANGES = {r"\d": "0-9", r"\w": "0-9A-Z_a-z"}
 class GroupsRead:
     """By pattern, the groups that a scan has read so far, which are those that its next block will need."""
 
-    def __init__(self, *, only_heads: bool = False) -> None:
-        """With `only_heads`, nothing will be read of the records but their places, times and levels."""
-        self.only_heads = only_heads
+    def __init__(self) -> None:
         self._by_pattern: dict[str, set[str]] = defaultdict(set)
 
     def of(self, line_format: LineFormat) -> set[str]:
@@ -129,7 +127,7 @@ def _group_of(matches: Sequence[Any], group: str) -> list[Any]:
 @lru_cache(maxsize=128)
 def _whole_lines(line_format: LineFormat, groups: frozenset[str]) -> re.Pattern[str]:
     pattern = line_format.pattern_for(groups)
-    if REST in groups or not pattern.endswith((">.*+)", r"\}$")):
+    if REST in groups or not pattern.endswith((">.*+)", r"\}$")):  # Those reach the line's end already.
         pattern += f"(?P<{REST}>.*+)"
     captured = re.sub(r"\(\?P<(\w+)>", lambda group: group[0] if group[1] in groups else "(?:", pattern)
     captured = _ESCAPE_OR_CLASS.sub(_with_ranges, captured)

@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 
 from loglens.formats import traces
 from loglens.formats.top_frames import top_frame
-from loglens.regexes import ByteRegex, deferred, either
+from loglens.regexes import ByteRegex, alternation, deferred
 
 Parts = dict[str, str]
 Found = tuple[int, Parts] | None  # the index of the trace's first line, and what it says
@@ -323,4 +323,4 @@ _RUNTIMES: dict[Callable[[list[str]], Found], str] = {
     _python_syntax_error: 'File "',
     _node_value: r"Node\.js v",
 }
-_SIGN = ByteRegex(either(_RUNTIMES.values()))
+_SIGN = ByteRegex(alternation(_RUNTIMES.values()))

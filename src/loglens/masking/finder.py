@@ -27,7 +27,7 @@ from loglens.masking.rules import (
 from loglens.masking.rules.names import SecretKind
 from loglens.masking.rules.rule import Hit
 from loglens.masking.views import ENCODING_HINTS, MARK_BYTE, View, last_layer, layers, narrow
-from loglens.regexes import Gate, either
+from loglens.regexes import Gate, alternation
 
 Edit = tuple[int, int, str]  # start, end, the mark that replaces them
 
@@ -70,7 +70,7 @@ FIRST_ADDRESS = len(DETECTORS) - len(addresses.RULES)
 _ENCODED, _NAMES = 0, FIRST_ADDRESS - 1
 # A text with more is hidden whole, which bounds time and memory.
 _MOST_FINDINGS = 200_000
-_GATE = Gate([either(detector.hints) for detector in DETECTORS])
+_GATE = Gate([alternation(detector.hints) for detector in DETECTORS])
 
 
 def _hinted(data: bytes) -> Sequence[int]:

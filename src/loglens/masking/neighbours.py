@@ -14,7 +14,7 @@ from loglens.masking.key_ranges import key_ranges
 from loglens.masking.rules.multiline import CONTEXT_HINTS
 from loglens.masking.rules.values import is_repeatable
 from loglens.masking.views import narrow
-from loglens.regexes import ByteRegex, either
+from loglens.regexes import ByteRegex, alternation
 from loglens.spelling import SIGN_OF_COLOUR
 
 Range = tuple[int, int]
@@ -25,7 +25,7 @@ Reader = Callable[[Range], Iterable[Line]]  # It gives those lines of a span tha
 
 # The journal writes a coloured message as an array of byte values, in which no hint can be seen.
 _BYTE_VALUES = r'"MESSAGE" *: *\['
-HINT = either((*CONTEXT_HINTS, _BYTE_VALUES))
+HINT = alternation((*CONTEXT_HINTS, _BYTE_VALUES))
 # On patterns as long as these RE2 scans as fast as Hyperscan, which would take a second to compile them.
 _HINT = ByteRegex(HINT)
 _JOURNAL_SIGN = b'"__REALTIME_TIMESTAMP"'

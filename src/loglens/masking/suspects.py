@@ -16,7 +16,7 @@ from loglens.masking.rules.multiline import CONTEXT_HINTS
 from loglens.masking.screen import escapes, named_values
 from loglens.masking.screen.excerpts import Trigger, by_words
 from loglens.masking.views import ENCODING_HINTS, View, layers
-from loglens.regexes import BlockScanner, ByteRegex, Gate, GatedScanner, either
+from loglens.regexes import BlockScanner, ByteRegex, Gate, GatedScanner, alternation
 
 _BY_EXACT_WORDS = partial(by_words, digits_matter=True)
 _OF_RULES = [
@@ -38,7 +38,7 @@ _COMMON = (Trigger(numbers.TRIGGER, numbers.may_be_hidden), named_values.ASSIGNM
 # Each of these would cost Hyperscan a pass of its own, and long to compile. RE2 finds them all in one.
 TRIGGERS = (_CONTEXT, *named_values.TRIGGERS, _BASE64, *_COMMON)
 _ANY = ByteRegex(
-    either([_CONTEXT.pattern, named_values.ANY, _BASE64.pattern, *(trigger.pattern for trigger in _COMMON)]),
+    alternation([_CONTEXT.pattern, named_values.ANY, _BASE64.pattern, *(trigger.pattern for trigger in _COMMON)]),
     mebibytes=64,
 )
 _GATE = Gate([trigger.pattern for trigger in TRIGGERS])

@@ -26,7 +26,7 @@ _NO_CELLS = Column([], b"")
 class BatchBuilder:
     def __init__(self, keys: Collection[ColumnKey], masker: Masker, *, masks_all: bool) -> None:
         self._keys, self._masker, self._masks_all = keys, masker, masks_all
-        self._groups_read = GroupsRead(only_heads=not keys)
+        self._groups_read = GroupsRead()
 
     def build(
         self,

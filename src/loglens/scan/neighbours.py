@@ -57,7 +57,7 @@ class Neighbours:
                 self._secrets[starts[index]] |= secrets
                 spans.append((starts[index], starts[index]))
 
-        for starts, parts in stray_split_lines(self._framer.dialect, block.data) if self._masker.policy.enabled else ():
+        for starts, parts in stray_split_lines(self._framer, block.data) if self._masker.policy.enabled else ():
             take(starts, self._masker.secrets_across(parts, are_parts=True))
         if not frame.is_whole:
             records = ((lines.starts[head], frame.joined.end(head)) for head in frame.heads)

@@ -185,17 +185,24 @@ def without_set_off_values(tokens: Tokens, quoted: str = VALUE) -> str:
 
 
 def marked_line(message: str, template: str = "") -> str:
-    """The start of what an event's shape was made of, or nothing if that has no mark."""
+    """What an event's shape was made of, or nothing if that has no mark. A long line is outlined, and then cut."""
     line = template if template and HOLE.search(template) else (template or message).partition("\n")[0]
-    return "" if line.isascii() or not _HEAD.search(line) else line[: 2 * _LONGEST_TEXT]
+    if line.isascii() or not _HEAD.search(line):
+        return ""
+    is_given = template and HOLE.search(template)
+    return line[:_LONGEST_TEXT] if is_given or len(line) <= _LONGEST_TEXT else _marked_outline(line)
 
 
 def marked_tokens(shape: Shape, line: str) -> tuple[str, ...]:
     """The tokens of a `marked_line` of this shape, with a mark wherever one stood."""
     if line and shape.is_given:
-        return (re.sub(f"[{marks.TAGS}]", "", line[:_LONGEST_TEXT]),)
+        return (re.sub(f"[{marks.TAGS}]", "", line),)
+    return _tokens(_marked_outline(line), bool(shape.status))
+
+
+def _marked_outline(line: str) -> str:
     line = ports.protect(line) if ports.tells_of_a_failed_connection(line) else line
-    return _tokens(_WORD_WITH_A_VALUE.sub(_one_value, line)[:_LONGEST_TEXT], bool(shape.status))
+    return _WORD_WITH_A_VALUE.sub(_one_value, line)[:_LONGEST_TEXT]
 
 
 def port_in(tokens: Tokens) -> str:

@@ -84,6 +84,6 @@ def _outermost(texts: Sequence[str], outer: Sequence[Envelope]) -> Envelope | No
             continue
         if envelope not in envelopes.SYSTEM_LOGS or _holds_records(envelope, inner):
             is_shipped = envelope is envelopes.DOCKER and len(carried.partial) == held
-            return envelopes.DOCKER_SHIPPED if is_shipped and max(map(len, inner)) < 4096 else envelope
+            return envelopes.DOCKER_SHIPPED if is_shipped and envelopes.are_shipped(inner) else envelope
     is_learned = any(envelope.name in ("prefixed", "shipped") for envelope in outer[-1:])
     return None if is_learned or not texts else wrappers.learn(texts, probes)

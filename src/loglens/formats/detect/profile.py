@@ -183,8 +183,10 @@ def _learn_lines(lines: list[str], given: Dialect) -> _Learned:
     # One dated line does not make one event of all the plain lines below it.
     is_common = (40 if headed[:1] == text_lines[:1] else 10) * len(headed) >= len(kinds_of_line)
     absorbs = is_common and not (main.is_one_line or given.envelopes)
+    after = dialect.formats.index(main) + 1  # A format that was learned from such an odd line would read less of it.
+    formats = (*dialect.formats[:after], *variants_of(main, headed), *dialect.formats[after:])
     return learned._replace(
-        dialect=replace(dialect, formats=(*dialect.formats, *variants_of(main, headed)), absorbs=absorbs),
+        dialect=replace(dialect, formats=formats, absorbs=absorbs),
         format=main.name,
         stamps=_stamps_in(_ends_of(headed if len(votes) == 1 else text_lines, 32 if len(votes) > 1 else 8), votes),
         fields=[zone_in_header(line) | fields_in(line[:2000]) for line in _ends_of(headed, 4)],

@@ -95,7 +95,6 @@ class Classifier:
         formats = dict.fromkeys([*dialect.formats, *heads])
         self._operators = [line_format for line_format in formats if line_format.from_operator]
         self._learned = [line_format for line_format in formats if not line_format.from_operator]
-        self._for_counts = list(dict.fromkeys(line_format.for_counts for line_format in self._learned))
         self.details = [line_format.detail for line_format in dialect.formats if line_format.detail]
         self._directives = tuple(start for line_format in dialect.formats for start in line_format.directives)
 
@@ -115,7 +114,7 @@ class Classifier:
         payloads = self._take_json(layouts, _rows_with(_MAY_OPEN_JSON, initials)) if "{" in one_text(texts) else ()
         if self._directives:
             layouts.directives = layouts.take_if(map(str.startswith, layouts.others(), repeat(self._directives)))
-        for line_format in self._for_counts if groups_read.only_heads else self._learned:
+        for line_format in self._learned:
             self._take(layouts, line_format, groups_read)
         if layouts.other:
             for detail in self.details:

@@ -7,18 +7,17 @@ from typing import NamedTuple
 
 from loglens.cells import pick
 from loglens.formats.cutting import Cut, GroupsRead
-from loglens.formats.dialect import Dialect
-from loglens.formats.envelopes import CRI, DOCKER, DOCKER_SHIPPED
+from loglens.formats.envelopes import CRI, DOCKER, DOCKER_SHIPPED, are_shipped
 from loglens.formats.frame.frame import Frame
 from loglens.formats.frame.framer import Framer
-from loglens.formats.frame.lines import Lines, Span
+from loglens.formats.frame.lines import Span
 from loglens.formats.json.jsontext import unescape
 from loglens.formats.json.records import JsonRecords
 from loglens.formats.text.lines import LineFormat
 from loglens.formats.text.records import TextRecords
 from loglens.regexes import BlockScanner
 
-_SPLITTING = ((CRI, BlockScanner(CRI.doubts or ())), (DOCKER, BlockScanner([r'"stream": ?"std'])))
+_SPLITTING = ((CRI, BlockScanner(CRI.doubts or ())), (DOCKER, BlockScanner([r'stream\\*" *: *\\*"std'])))
 
 
 class _Message(NamedTuple):
@@ -62,19 +61,21 @@ def messages_by_writer(framer: Framer, data: bytes, span: Span) -> Iterator[tupl
         yield [message.start for message in messages], texts
 
 
-def stray_split_lines(dialect: Dialect, data: bytes) -> Iterator[tuple[list[int], Sequence[str]]]:
+def stray_split_lines(framer: Framer, data: bytes) -> Iterator[tuple[list[int], Sequence[str]]]:
     """Where the parts begin, and their texts, of each line that was split by an envelope which the dialect lacks.
 
     The samples of a file that was joined from several may not show every envelope in it.
     """
-    known = {DOCKER if envelope == DOCKER_SHIPPED else envelope for envelope in dialect.envelopes}
+    known = {DOCKER if envelope == DOCKER_SHIPPED else envelope for envelope in framer.dialect.envelopes}
     for envelope, signs in _SPLITTING:
         if envelope not in known and signs.match_ends(data, 0, len(data), 1):
-            file = Lines.of_file(data, [(0, len(data))], dialect.encoding)
-            lines = file.peeled(envelope, GroupsRead())
+            outer = framer.lines(data, [(0, len(data))], GroupsRead())
+            lines = outer.peeled(envelope, GroupsRead())
             for row in sorted(lines.split):
                 parts = lines.parts(row)
-                yield list(pick(file.starts, parts)), envelope.unwrap(pick(file.texts, parts), GroupsRead()).texts
+                texts = envelope.unwrap(pick(outer.texts, parts), GroupsRead()).texts
+                if not (envelope is DOCKER and row in lines.unfinished and are_shipped(texts)):
+                    yield list(pick(outer.starts, parts)), texts
 
 
 def _stated_messages(frame: Frame) -> Iterator[tuple[int, str]]:

@@ -97,11 +97,6 @@ class LineFormat:
         head, found, _ = self.pattern.partition(HEAD_END)
         return replace(self, pattern=f"{head} *+(?P<message>.*+)", sign="") if found else None
 
-    @property
-    def for_counts(self) -> "LineFormat":
-        """The quickest format that gives the same times and levels. Where a level is unknown, the message has a say."""
-        return self.head_only if self.head_only and levels.UPPER_CASE in self.head_only.pattern else self
-
     @cached_property
     def _header_numbers(self) -> list[int]:
         return [number for name, number in self.groups.items() if self.is_logfmt or name in self._not_fields]

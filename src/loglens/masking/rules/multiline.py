@@ -21,7 +21,7 @@ from loglens.masking.rules.indentation import (
 from loglens.masking.rules.names import SecretKind
 from loglens.masking.rules.rule import Hit
 from loglens.masking.views import CONTINUED_DUMP
-from loglens.regexes import deferred, either
+from loglens.regexes import alternation, deferred
 from loglens.spelling import RAW_COLOUR
 
 # Pieces of a raw line, which a terminal may have coloured, and a record and each of its envelopes may have escaped.
@@ -70,13 +70,13 @@ CONTEXT_HINTS: tuple[str, ...] = (
     *(
         f"(?i){hint}{_END}"
         for hint in (
-            _NAME + either(_AFTER_A_NAME),
+            _NAME + alternation(_AFTER_A_NAME),
             rf"--[\w.-]*{_NAME}{_QUOTES}{_BLANKS}\\*",
             rf"{_LESS}[\w.:-]*{_NAME}(?: [^<>\n]*)?{_MORE}(?:{_LESS}!\[CDATA\[)?[^<\s\\]*",
             rf"(?:kind{_ASSIGNED}{_QUOTES}Secret|apiVersion{_ASSIGNED}{_QUOTES}v1){_QUOTES},?",
         )
     ),
-    f"(?i){_LABEL}{either(_AFTER_A_LABEL)}",
+    f"(?i){_LABEL}{alternation(_AFTER_A_LABEL)}",
     rf"(?i)form-data; ?name{_EQUALS}[^ ;\n]*{_NAME}",
     rf" \\{_PLAIN_END}| \\\\+{_ESCAPED_END}",
     commands.READS_A_SECRET,

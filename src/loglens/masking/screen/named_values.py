@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from loglens.masking.rules import multiline, names, values
 from loglens.masking.screen.excerpts import LONGEST, WORD_REST, Trigger, by_words, may_hide
-from loglens.regexes import ByteRegex, either
+from loglens.regexes import ByteRegex, alternation
 
 # Names, by what they ask of a value: anything, more than a count, or something that looks generated.
 _DEMANDING = (names.TOKEN, names.AUTH, names.MAYBE_PASSWORD, names.MAYBE_KEY)
@@ -159,4 +159,4 @@ _OTHERS = (
 )
 TRIGGERS = (*(Trigger(f"(?i){_NAME}(?:{rest})", confirm) for rest, confirm in _AFTER_A_NAME.items()), *_OTHERS)
 # It matches what TRIGGERS do. Each copy of the names would add to the time in which RE2 builds a state.
-ANY = either([f"(?i){_NAME}{either(_AFTER_A_NAME)}", *(trigger.pattern for trigger in _OTHERS)])
+ANY = alternation([f"(?i){_NAME}{alternation(_AFTER_A_NAME)}", *(trigger.pattern for trigger in _OTHERS)])
