@@ -352,3 +352,12 @@ def test_a_count_sees_the_error_that_interrupts_a_calm_line(read):
     calm = ["2026-09-01 12:00:00,000 INFO  [main] mill.Wheel - turn"] * 3
     torn = "2026-09-01 12:00:00,000 INFO  [ma2026-09-01 12:00:00,000 ERROR [main] mill.Wheel - jammed"
     assert [event["message"] for event in read([*calm, torn, *calm]) if event["level"] == "error"] == ["jammed"]
+
+
+def test_a_blank_entry_below_a_trace_is_an_event_wherever_a_block_ends(root, dispatch):
+    def entry(message, pid):
+        return json.dumps({"__REALTIME_TIMESTAMP": "1788264000000000", "_PID": pid, "MESSAGE": message})
+
+    trace = [entry(line, "7") for line in ("mill.JamException: stuck", "\tat mill.Wheel.turn(Wheel.java:3)")]
+    (root / "app.log").write_text("\n".join([*trace, entry("turn", "8"), entry("", "7")] * 30))
+    assert {dispatch(root, block_bytes=size).summary("aggregate_logs")["total"] for size in (700, 1 << 20)} == {90}

@@ -88,6 +88,7 @@ def comparable(client, tool, arguments):
     result["notices"] = [notice.partition("No event matched")[0] for notice in result.get("notices", ())]
     if "min_level" in arguments:  # A malformed record that is whole, and of a lower level, need not be parsed.
         result["notices"] = [notice for notice in result["notices"] if TORN not in notice]
+        result.pop("source_names", None)  # A notice brings its file's name.
     if tool == "aggregate_logs":
         return result
     return re.sub(r"\[redacted-[\w-]+\]", "<*>", json.dumps(result | {"_redacted": None}))

@@ -144,6 +144,8 @@ def _takes_more(joined: Joined, head: int) -> bool:
 def _find_blank_heads(joined: Joined) -> None:
     for row in where(map(BLANK.__eq__, joined.layouts.kinds)):
         envelope = joined.lines.envelopes[row]
-        is_an_event = envelope and envelope.is_line_by_line and joined.near_previous(row) not in joined.head_of
+        # Only a line amid a record is passed over: one below its end may be in the next block, which cannot tell.
+        head = joined.head_of.get(joined.near_previous(row))
+        is_an_event = envelope and envelope.is_line_by_line and (head is None or joined.below[head][-1] < row)
         if is_an_event or joined.lines.more.get(row, "").strip():
             joined.blank_heads.append(row)
