@@ -49,14 +49,15 @@ def holding(texts: Sequence[str], part: str) -> list[int]:
 
 
 def without(rows: Rows, unwanted: Collection[int]) -> Rows:
-    """`unwanted` must be quick to look a row up in."""
+    """Unless these are all the rows of a column, `unwanted` must be quick to look a row up in."""
     if not unwanted:
         return rows
     if rows != range(len(rows)):
         return list(filterfalse(unwanted.__contains__, rows))
-    is_kept = bytearray([True]) * len(rows)
-    for row in filter(rows.__contains__, unwanted):
-        is_kept[row] = False
+    is_kept = bytearray([True]) * (size := len(rows))
+    for row in unwanted:
+        if 0 <= row < size:
+            is_kept[row] = False
     return where(is_kept)
 
 

@@ -75,7 +75,7 @@ class Cut:
         """The lines that match, their `rows`, and the rows of the others."""
         if not (misfits := self.misfits()):
             return self, rows, []
-        fits = without(range(len(self)), set(misfits))
+        fits = without(range(len(self)), misfits)
         return self._with_only(fits, self._groups_read), pick(rows, fits), pick(rows, misfits)
 
     def unfit_lines(self, misfits: Rows) -> Sequence[str]:

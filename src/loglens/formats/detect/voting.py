@@ -9,7 +9,7 @@ from loglens.formats.detect import general
 from loglens.formats.detect.placement import STAMP_START
 from loglens.formats.levels import UPPER_CASE
 from loglens.formats.text import catalog
-from loglens.formats.text.lines import HEAD_END, LEVEL_BELOW, LineFormat
+from loglens.formats.text.lines import CLOCK, HEAD_END, LEVEL_BELOW, LineFormat
 from loglens.formats.time.times import TimestampParser
 from loglens.model import INFO, UNKNOWN
 
@@ -44,7 +44,7 @@ def variants_of(main: LineFormat, lines: Sequence[str]) -> list[LineFormat]:
     opening = r"\d" if first.isdigit() else "[A-Z]" if first.isupper() else r"[\[(<]" if first in "[(<" else ""
     before = _INTERRUPTED.format(tags="tag" if "prefix" in main.groups else "prefix", opening=opening, level=UPPER_CASE)
     pattern = before + main.pattern.replace(HEAD_END, "").replace(STAMP_START, "")
-    return [replace(main, pattern=pattern, samples={}, detail=None)] if opening else []
+    return [replace(main, pattern=pattern, samples={}, detail=None, sign=CLOCK, is_rare=True)] if opening else []
 
 
 def vote(

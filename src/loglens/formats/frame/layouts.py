@@ -44,6 +44,7 @@ class Layouts:
 
     texts: Sequence[str]
     other: Rows  # While lines are being sorted, these are the ones that are left.
+    initials: str = ""  # the first character of each line
     indented: Rows = ()  # They begin with a space or a tab, and may be of any kind.
     json: Rows = ()
     formats: list[tuple[Rows, Cut]] = field(default_factory=list)
@@ -62,6 +63,11 @@ class Layouts:
 
     def others(self) -> Sequence[str]:
         return pick(self.texts, self.other)
+
+    def untabbed_text(self) -> str:
+        """Of the other lines, those that begin with no tab. Most of a trace's do."""
+        initials = self.initials
+        return one_text(pick(self.texts, [row for row in self.other if initials[row] != "\t"]))
 
     def take(self, rows: Rows) -> Rows:
         """Remove these rows from `other`, and return those that were there."""
@@ -104,7 +110,7 @@ class Classifier:
         is_all_braced = self._dialect.mostly_json and not self._operators and initials.count("{") == len(texts)
         if is_all_braced and characters_at(texts, 1).count('"') == len(texts):
             return Layouts(texts, (), json=range(len(texts)))
-        layouts, set_aside = Layouts(texts, range(len(texts)), _rows_with(_INDENT, initials)), list[int]()
+        layouts, set_aside = Layouts(texts, range(len(texts)), initials, _rows_with(_INDENT, initials)), list[int]()
         spaced = _rows_with(_WHITE_SPACE if may_end_in_white_space(texts) else _EMPTY, initials)
         layouts.blank = layouts.take(_failing(spaced, map(str.strip, pick(texts, spaced))))
         if self._dialect.has_indented_json:
@@ -124,8 +130,7 @@ class Classifier:
                 layouts.other = without(layouts.other, set(rows))
                 self._add(layouts, rows, cut)
             for line_format in self._fallbacks:
-                if line_format.has_sign(one_text(layouts.others())):  # Otherwise its pattern need not be compiled.
-                    self._take(layouts, line_format, groups_read)
+                self._take(layouts, line_format, groups_read)
         if set_aside or payloads:
             layouts.other = sorted([*layouts.other, *set_aside, *payloads])
         return layouts
@@ -154,7 +159,7 @@ class Classifier:
         return payloads
 
     def _take(self, layouts: Layouts, line_format: LineFormat, groups_read: GroupsRead) -> None:
-        if not layouts.other:
+        if not layouts.other or (line_format.is_rare and not line_format.has_sign(layouts.untabbed_text())):
             return
         cut = Cut.of_rows(line_format, layouts.texts, layouts.other, groups_read.of(line_format))
         cut, rows, layouts.other = cut.sorted_out(layouts.other)

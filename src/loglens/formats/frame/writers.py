@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from loglens.cells import pick
@@ -17,7 +18,8 @@ from loglens.formats.text.lines import LineFormat
 from loglens.formats.text.records import TextRecords
 from loglens.regexes import BlockScanner
 
-_SPLITTING = ((CRI, BlockScanner(CRI.doubts or ())), (DOCKER, BlockScanner([r'stream\\*" *: *\\*"std'])))
+_SIGNS_OF_SPLITTING = {CRI: " std(?:out|err) P", DOCKER: r'stream\\*" *: *\\*"std'}
+_scanner = cache(BlockScanner)
 
 
 class _Message(NamedTuple):
@@ -67,9 +69,10 @@ def stray_split_lines(framer: Framer, data: bytes) -> Iterator[tuple[list[int], 
     The samples of a file that was joined from several may not show every envelope in it.
     """
     known = {DOCKER if envelope == DOCKER_SHIPPED else envelope for envelope in framer.dialect.envelopes}
-    for envelope, signs in _SPLITTING:
-        if envelope not in known and signs.match_ends(data, 0, len(data), 1):
-            outer = framer.lines(data, [(0, len(data))], GroupsRead())
+    unknown = {envelope: sign for envelope, sign in _SIGNS_OF_SPLITTING.items() if envelope not in known}
+    if unknown and _scanner(tuple(unknown.values())).match_ends(data, 0, len(data), 1):
+        outer = framer.lines(data, [(0, len(data))], GroupsRead())
+        for envelope in unknown:
             lines = outer.peeled(envelope, GroupsRead())
             for row in sorted(lines.split):
                 parts = lines.parts(row)

@@ -19,6 +19,7 @@ PREFIX_END = "(?#prefix)"
 # Around a piece of a pattern that never fails, consumes nothing, and only fills the group that is named.
 FILLS, FILLED = "(?#fills {})", "(?#filled)"
 _FILLER = re.compile(r"\(\?#fills (\w++)\).*?\(\?#filled\)")
+CLOCK = r"[:.](?<=\d.)\d\d"  # the sign of a time of day
 LEVEL_BELOW = re.compile(r"\n([^\W\d_a-z]{2,13}+): ")
 _MOST_SPELLINGS = 512  # An access log has one for each status.
 _PUNCTUATION = " \t|,;"
@@ -55,6 +56,7 @@ class LineFormat:
     has_header_last: bool = False  # a record of several lines has its time and level in the last, which is a `detail`
     trailer: str = ""  # a pattern for the fields that end a record, and so stand in its last line if it has several
     directives: tuple[str, ...] = ()  # how the lines begin that name its columns or the like, and are no events
+    is_rare: bool = False  # each of its lines has its sign and begins with no tab, so it is seldom even compiled
     from_operator: bool = False
 
     @cached_property
@@ -95,7 +97,7 @@ class LineFormat:
     @cached_property
     def head_only(self) -> "LineFormat | None":
         head, found, _ = self.pattern.partition(HEAD_END)
-        return replace(self, pattern=f"{head} *+(?P<message>.*+)", sign="") if found else None
+        return replace(self, pattern=f"{head} *+(?P<message>.*+)", sign=CLOCK, is_rare=True) if found else None
 
     @cached_property
     def _header_numbers(self) -> list[int]:

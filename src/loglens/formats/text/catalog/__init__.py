@@ -25,6 +25,7 @@ ANY_TIME = LineFormat(
     rf"(?:\[?{_SURE_DATE}{time_group('iso', 'day first', 'month first')}\]?[ \t|:,-]*+|(?={CI_MARK}))"
     rf"(?:{LATE_LEVEL_TAGS}{SET_OFF}[ \t|:-]*+)?{MESSAGE}",
     sign=rf"^\[?{_SURE_DATE}|^##|^::",
+    is_rare=True,
 )
 LEVEL_FIRST = LineFormat("text", rf"{SET_OFF}[ \t|:-]*+{MESSAGE}")
 
