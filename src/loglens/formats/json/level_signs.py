@@ -16,16 +16,17 @@ _TORN = r"(?:[^},\r]|[^}],)\r?\n|[^}\n]\z"  # It may have lost its level, which 
 
 
 def signs_of_level(least: int, keys: JsonKeys) -> tuple[str, ...]:
-    """A line that matches none states a level under the usual key, and shows none that reaches `least` anywhere.
+    """A line that matches none states a level below `least` under the usual key, and shows no higher one anywhere.
 
     That also finds a record that interrupts a calm line.
     """
     severe = levels.spellings_from(least)
+    calm = [word for word in levels.spellings_from(TRACE) if word not in severe]
     stems = "|".join(sorted({_OTHER_SCRIPT, *(word[:3] if word[1:] else word + "[^a-z]" for word in severe)}))
     names = {path.rpartition(".")[2] for path in keys.level_scales}
     statuses = "|".join((*json_keys.STATUS, *STATUS_KEYS))
     return (
-        rf"\n(?:{_NO_OBJECT}|{_not_stating(keys.usual_level, levels.spellings_from(TRACE))})",
+        rf"\n(?:{_NO_OBJECT}|{_not_stating(keys.usual_level, calm)})",
         rf'[".](?:{"|".join(map(re.escape, sorted(names)))})"\s*:\s*(?:"?[-0-9]|" *(?:{stems}))',
         rf'"(?:{statuses})"\s*:\s*"?[0{"45" if least == WARNING else "5"}]',
         _TORN,

@@ -112,7 +112,7 @@ def stamp_pattern(*shapes: str) -> str:
     usual = "|".join(_USUAL[shape] for shape in shapes if shape in _USUAL)
     full = re.sub(r"\(\?P<\w+>", "(?:", "|".join(SHAPES[shape] for shape in shapes))
     # Where a line does not fit after a usual stamp, trying every shorter reading of it would cost ten times as much.
-    return rf"(?:{usual}|(?!{usual})(?:{full}))(?!\d)" if usual else rf"(?:{full})(?!\d)"
+    return rf"(?:{usual}|(?!{usual})(?:{full})(?!\d))" if usual else rf"(?:{full})(?!\d)"
 
 
 def looks_iso(stamp: str) -> bool:

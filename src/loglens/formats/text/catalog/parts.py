@@ -8,10 +8,10 @@ from loglens.model import WARNING
 NOON = "2026-09-01T12:00:00.000Z"  # the time of most samples
 
 ISO = time_group("iso")
-# In these three, the first choice is the usual case of the second. Tomcat has loggers such as `a.b.[Catalina].[/]`.
-LEVEL = rf"(?P<level>(?:INFO|DEBUG|WARN|ERROR)(?= )|{UPPER_CASE}{WORD_END})"
+# In these three, the first choices are the usual cases of the last. Tomcat has loggers such as `a.b.[Catalina].[/]`.
+LEVEL = rf"(?P<level>INFO(?= )|DEBUG(?= )|WARN(?= )|ERROR(?= )|{UPPER_CASE}{WORD_END})"
 LOGGER = rf"(?P<logger>[a-z][a-z.A-Z0-9]{{0,200}}+(?= |: )|{NAME}(?:(?<=\.)\[\S{{1,200}}+|))"
-THREAD = rf"\[ *+(?P<thread>[ -Z^-~]{{0,200}}+(?=\])|{BRACKETED})\]"
+THREAD = rf"\[ *+(?P<thread>[ -Z^-~]{{0,200}}+|{BRACKETED})\]"
 WORD = r"\S{1,512}+"
 EXTRA = r"(?P<extra>.*+)"
 HAPROXY_START = (
