@@ -21,7 +21,7 @@ Rows = Sequence[int]  # indexes into a column
 Picker = Callable[[Sequence[Any]], Sequence[Any]]
 
 _ROWS_WORTH_A_SEARCH = 12  # Testing so many rows costs what finding one does.
-_ROWS_WORTH_A_SHIFT = 32  # Copying so many rows costs about what shifting a column's tail by one does.
+_MOST_INSERTED = 256  # Each insertion shifts the tail of a column, so more rows than this are sorted in.
 _NUMBER_TYPES = frozenset({int, float, bool})
 _ROW_NUMBERS = list(range(1 << 14))  # Rows that are taken from here need not be made and freed.
 
@@ -140,14 +140,13 @@ def first_present(columns: Iterable[Sequence[Any] | None]) -> Sequence[Any] | No
 class Interleaving:
     """Puts the columns of several groups of rows together, in the order of the rows. No row is in two groups.
 
-    As a rule one group has nearly all the rows, and the cells of the others are slipped into its column.
+    As a rule one group has nearly all the rows, and the cells of the others are inserted into its column.
     """
 
     def __init__(self, groups: Sequence[Rows]) -> None:
         self._sizes = sizes = list(map(len, groups))
-        self._main = sizes.index(max(sizes)) if sizes else 0
-        if _ROWS_WORTH_A_SHIFT * (sum(sizes) - max(sizes, default=0)) >= sum(sizes):
-            self._main = len(groups)
+        has_main = sizes and sum(sizes) - max(sizes) <= _MOST_INSERTED
+        self._main = sizes.index(max(sizes)) if has_main else len(groups)
         others = concatenated(rows for number, rows in enumerate(groups) if number != self._main)
         self._in_order = picker(sorted(range(len(others)), key=others.__getitem__))
         self._places: Rows = ()

@@ -123,7 +123,7 @@ def _sample_of(catalog: Catalog, masker: Masker, source: Source) -> FieldSample:
 
 def _samples(call: Call, selection: Selection) -> list[FieldSample]:
     """A sample of the largest file in each of the largest families, and of the two largest of all."""
-    start_workers(call.engine, call.budget, selection.filters, selection.sources)
+    start_workers(call.engine, call.budget, selection.filters, selection.sources)  # A scan follows every sample.
     by_size = sorted(selection.sources, key=lambda source: -source.snapshot.size)
     largest: dict[str, Source] = {}
     for source in by_size:

@@ -97,11 +97,8 @@ def join(joined: Joined, rows: Rows, joins: Joins, is_header: Callable[[str], ob
 
     With `is_header`, one that does not may be a header after all.
     """
-    texts, kinds, head_of = (
-        indexable(joined.lines.texts, len(rows) - len(joined.layouts.indented)),
-        joined.layouts.kinds,
-        joined.head_of,
-    )
+    texts = indexable(joined.lines.texts, len(rows) - len(joined.layouts.indented))
+    kinds, head_of = joined.layouts.kinds, joined.head_of
     headers: dict[int, str] = {}  # of the records that the size limit began
     frames = set() if joined.lines.outer else set(joined.layouts.indented).intersection(rows)
     frames.difference_update(holding(joined.lines.texts, traces.INDENTED_START.lstrip()) if frames else ())
@@ -111,9 +108,7 @@ def join(joined: Joined, rows: Rows, joins: Joins, is_header: Callable[[str], ob
             head = head_of.get(previous, previous)
             header = texts[head] if kinds[head] == HEADER else headers.get(head, "")
             if joins(texts[previous], kinds[previous], texts[row], header) and _takes_more(joined, head):
-                # Most lines of a trace are frames, which go on with whatever has been continued.
-                last = row + len(list(takewhile(frames.__contains__, range(row + 1, row + _MOST_FRAMES))))
-                joined.add(head, previous, last if joined.has_room(head, last) else row)
+                joined.add(head, previous, _last_frame(joined, head, row, frames) if row + 1 in frames else row)
                 if row not in head_of:
                     headers[row] = header
                 continue
@@ -121,6 +116,12 @@ def join(joined: Joined, rows: Rows, joins: Joins, is_header: Callable[[str], ob
             kinds[row] = HEADER
     if joined.lines.outer and BLANK in kinds:
         _find_blank_heads(joined)
+
+
+def _last_frame(joined: Joined, head: int, row: int, frames: set[int]) -> int:
+    """Most lines of a trace are frames, which go on with any line that went on with a record, if it has room."""
+    last = row + len(list(takewhile(frames.__contains__, range(row + 1, row + _MOST_FRAMES))))
+    return last if joined.has_room(head, last) else row
 
 
 def near_traces(joined: Joined) -> Rows:
