@@ -177,18 +177,20 @@ class BlockScanner:
         return found
 
 
+@lru_cache(maxsize=256)
+def block_scanner(patterns: tuple[str, ...]) -> BlockScanner:
+    """For patterns that are known only at run time. Those who ask for the same ones share one compilation."""
+    return BlockScanner(patterns)
+
+
 def holds(text: str, part: str) -> bool:
     """`part in text`. Python finds one character fastest, but Hyperscan finds several ten times as fast."""
     if part[:1] not in text:
         return False
     if not 1 < len(part) <= _LONGEST_LITERAL or len(text) < _LEAST_TO_SCAN or not (text.isascii() and part.isascii()):
         return part in text
-    return bool(_literal_scanner(part).match_ends(text.encode(), 0, len(text), 1))
-
-
-@lru_cache(maxsize=256)
-def _literal_scanner(part: str) -> BlockScanner:
-    return BlockScanner(["".join(f"\\x{byte:02x}" for byte in part.encode())])
+    literal = "".join(f"\\x{byte:02x}" for byte in part.encode())
+    return bool(block_scanner((literal,)).match_ends(text.encode(), 0, len(text), 1))
 
 
 class GatedScanner:

@@ -61,9 +61,8 @@ class Windows:
     def repeats(self, read: Reader, suspects: Sequence[Range] | None = None) -> dict[Range, set[str]]:
         """By line, without its line end, the generated-looking secrets that a line within reach gives away."""
         unscreened = self._spans(None if suspects is None else ())
-        low, high = self._within_reach(
-            *self._within_reach(self._start, self._end)
-        )  # A split line may begin further off.
+        near = self._within_reach(self._start, self._end)
+        low, high = self._within_reach(*near)  # A split line may begin further off.
         as_read = {line for span in pairwise((low, self._start, self._end, high)) for line in read(span)}
         return self._repeats({*self._suspects(unscreened), *(suspects or ())}, sorted(as_read))
 

@@ -3,7 +3,6 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
 
 from loglens.cells import among
 from loglens.formats.frame import Frame, Framer
@@ -12,11 +11,9 @@ from loglens.formats.frame.writers import messages_by_writer, stray_split_lines
 from loglens.formats.json.jsontext import as_text
 from loglens.formats.text import catalog
 from loglens.masking import NOTHING_KNOWN, Known, Masker
-from loglens.regexes import BlockScanner
+from loglens.regexes import block_scanner
 from loglens.scan.screen import suspect_rows
 from loglens.sources.blocks import Block
-
-_scanner = cache(BlockScanner)
 
 
 class Neighbours:
@@ -82,7 +79,7 @@ class Neighbours:
         elif self._has_telling_columns:
             frame = self._framer.frame(block.data, span)
             suspects = suspect_rows(frame, self._masker, is_table=bool(dialect.table))
-        elif dialect.doubts and _scanner(dialect.doubts).match_ends(block.data, *span, 1):
+        elif dialect.doubts and block_scanner(dialect.doubts).match_ends(block.data, *span, 1):
             frame, suspects = self._framer.frame(block.data, span, beyond=block.reach), set()
         else:
             return

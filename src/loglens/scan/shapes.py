@@ -186,10 +186,10 @@ def without_set_off_values(tokens: Tokens, quoted: str = VALUE) -> str:
 
 def marked_line(message: str, template: str = "") -> str:
     """What an event's shape was made of, or nothing if that has no mark. A long line is outlined, and then cut."""
-    line = template if template and HOLE.search(template) else (template or message).partition("\n")[0]
+    is_given = template and HOLE.search(template)
+    line = template if is_given else (template or message).partition("\n")[0]
     if line.isascii() or not _HEAD.search(line):
         return ""
-    is_given = template and HOLE.search(template)
     return line[:_LONGEST_TEXT] if is_given or len(line) <= _LONGEST_TEXT else _marked_outline(line)
 
 

@@ -17,7 +17,6 @@ QUOTES = "\"'`"
 OPENERS, CLOSERS = "([{<" + QUOTES, ")]}>" + QUOTES
 PUNCTUATION = OPENERS + CLOSERS + ",:=."
 
-
 # Lines that differ in one of these words tell of different outcomes, however alike they are otherwise.
 _OUTCOME_WORDS = """
     ok success successful successfully succeeded passed accepted allowed granted healthy valid hit up enabled

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from itertools import compress
 from operator import not_
 
@@ -27,7 +27,7 @@ from loglens.formats.records import Framed
 from loglens.formats.text.records import BareRecords, TextRecords, levels_in
 from loglens.formats.time.calendar import in_offset, zones_in_lines
 from loglens.formats.time.times import TimestampParser
-from loglens.regexes import BlockScanner
+from loglens.regexes import block_scanner
 
 TORN = "has JSON records that are torn or malformed, which were read as text"
 INTERRUPTED = "has JSON records that begin in the middle of a line; the text before each is in its field prefix"
@@ -36,7 +36,6 @@ INTERRUPTED = "has JSON records that begin in the middle of a line; the text bef
 _MARGIN = 20 * limits.KIB
 _GROWTH = 16
 _BYTES_WORTH_A_SEARCH = 2 * limits.KIB  # With a place in every so many bytes, it is quicker to frame them all.
-_scanner = cache(BlockScanner)
 
 
 class Framer:
@@ -162,7 +161,7 @@ class Framer:
         # The bytes may not show a split line, as where JSON escapes an inner envelope.
         if envelopes and (doubts is None or sum(isinstance(envelope, JsonEnvelope) for envelope in envelopes) > 1):
             return False
-        if doubts and _scanner(doubts).match_ends(data, low, end, 1):
+        if doubts and block_scanner(doubts).match_ends(data, low, end, 1):
             return False
         return self._all_begin_records(data[start:end])
 

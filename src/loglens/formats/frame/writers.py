@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from loglens.cells import pick
@@ -16,10 +15,9 @@ from loglens.formats.json.jsontext import unescape
 from loglens.formats.json.records import JsonRecords
 from loglens.formats.text.lines import LineFormat
 from loglens.formats.text.records import TextRecords
-from loglens.regexes import BlockScanner
+from loglens.regexes import block_scanner
 
 _SIGNS_OF_SPLITTING = {CRI: " std(?:out|err) P", DOCKER: r'stream\\*" *: *\\*"std'}
-_scanner = cache(BlockScanner)
 
 
 class _Message(NamedTuple):
@@ -70,7 +68,7 @@ def stray_split_lines(framer: Framer, data: bytes) -> Iterator[tuple[list[int], 
     """
     known = {DOCKER if envelope == DOCKER_SHIPPED else envelope for envelope in framer.dialect.envelopes}
     unknown = {envelope: sign for envelope, sign in _SIGNS_OF_SPLITTING.items() if envelope not in known}
-    if unknown and _scanner(tuple(unknown.values())).match_ends(data, 0, len(data), 1):
+    if unknown and block_scanner(tuple(unknown.values())).match_ends(data, 0, len(data), 1):
         outer = framer.lines(data, [(0, len(data))], GroupsRead())
         for envelope in unknown:
             lines = outer.peeled(envelope, GroupsRead())
