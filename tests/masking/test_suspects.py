@@ -11,8 +11,9 @@ from harness import SEEDS
 from masking.examples import ALL_EXAMPLES, MASKER, filled, in_linear_time, random_text, random_tree, written
 
 from loglens import marks
+from loglens.masking.finder import CONTEXT
 from loglens.masking.screen import escapes, excerpts
-from loglens.masking.suspects import _LITERAL_LED, suspect_lines
+from loglens.masking.suspects import _LITERAL_LED, suspect_lines, telling_lines
 from loglens.regexes import GatedScanner
 
 ADDRESS_HEADS = {MASKER.mask(word)[0] for word in ("192.0.2.1", "2001:db8::1", "bo@example.com", filled("…32"))}
@@ -32,6 +33,11 @@ ORDINARY = (
 def suspects(lines):
     data = "".join(f"{line}\n" for line in lines).encode()
     return {data.count(b"\n", 0, offset) for offset in MASKER.suspect_lines(data, 0, len(data))}
+
+
+def is_telling(line):
+    data = f"{line}\n".encode()
+    return bool(telling_lines(data, 0, len(data)))
 
 
 def hides_more_than_addresses(masked):
@@ -74,6 +80,23 @@ def test_no_line_with_a_secret_is_missed(seed):
     cases = [case for case in cases if "PRIVATE" not in case[0]]
     found = suspects(line for line, _ in cases)
     assert [line for number, (line, hides) in enumerate(cases) if hides and number not in found] == []
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_line_that_gives_a_secret_away_is_passed_as_a_neighbour(seed):
+    """Each is screened alone, since a name in any line has the others searched in full."""
+    rng = random.Random(seed)
+    texts = [*map(written, ALL_EXAMPLES), *(random_text(rng) for _ in range(250))]
+    lines = [line for text in texts for line in (text.replace("\n", " "), as_json(rng, {"msg": text}))]
+    lines += [as_json(rng, planted_tree(rng)) for _ in range(250)]
+    telling = [line for line in lines if any(one.rank == CONTEXT for one in MASKER._texts.finder.findings(line))]
+    assert len(telling) > 300
+    assert [line for line in telling if not is_telling(line)] == []
+
+
+@pytest.mark.parametrize("line", [r'{"msg":"{\"auth\":\"…24\"}"}', r'{"msg":"auth\t=…24"}', "auth\x1b[0m=…24"])
+def test_an_escape_after_auth_does_not_keep_a_neighbour_from_the_screen(line):
+    assert is_telling(filled(line))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -93,10 +93,11 @@ class Masker:
         `delimiter` is that of a table's cells.
         """
         from loglens.masking.neighbours import Windows
+        from loglens.masking.suspects import telling_lines
 
         if not self.policy.enabled:
             data, start, end = b"", 0, 0
-        return Windows(data, start, end, delimiter, self._texts.finder, self.suspect_lines)
+        return Windows(data, start, end, delimiter, self._texts.finder, telling_lines)
 
     def secrets_across(self, lines: Sequence[str], *, are_parts: bool = False) -> dict[int, set[str]]:
         """By its index, the secrets of each of one writer's consecutive lines that only the others give away."""

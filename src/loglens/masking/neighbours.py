@@ -25,9 +25,9 @@ Reader = Callable[[Range], Iterable[Line]]  # It gives those lines of a span tha
 
 # The journal writes a coloured message as an array of byte values, in which no hint can be seen.
 _BYTE_VALUES = r'"MESSAGE" *: *\['
-HINT = alternation((*CONTEXT_HINTS, _BYTE_VALUES))
+HINTS = (*CONTEXT_HINTS, _BYTE_VALUES)  # The screen has them all, so only the lines that it names need be searched.
 # On patterns as long as these RE2 scans as fast as Hyperscan, which would take a second to compile them.
-_HINT = ByteRegex(HINT)
+_HINT = ByteRegex(alternation(HINTS))
 _JOURNAL_SIGN = b'"__REALTIME_TIMESTAMP"'
 _LONG_RUN = 8 * limits.NEIGHBOUR_BYTES  # the next hint begins another, which bounds the memory for short lines
 _ALPHANUMERIC = re.compile(r"[A-Za-z0-9]++")

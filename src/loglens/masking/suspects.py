@@ -11,8 +11,7 @@ from loglens.masking import neighbours
 from loglens.masking.finder import MARKER_HINT, RULES
 from loglens.masking.key_ranges import KEY_REACH, key_ranges
 from loglens.masking.operator_rules import OperatorRule
-from loglens.masking.rules import base64_text, kubernetes, numbers, private_keys
-from loglens.masking.rules.multiline import CONTEXT_HINTS
+from loglens.masking.rules import base64_text, kubernetes, names, numbers
 from loglens.masking.screen import escapes, named_values
 from loglens.masking.screen.excerpts import Trigger, by_words
 from loglens.masking.views import ENCODING_HINTS, View, layers
@@ -24,14 +23,16 @@ _OF_RULES = [
     for rule in RULES
     if rule not in numbers.RULES
     for pattern in rule.hints
-    if pattern not in CONTEXT_HINTS
+    if pattern not in neighbours.HINTS
 ]
+_NAMED_CONTEXT = [hint for hint in neighbours.HINTS if names.STEM in hint or names.STEM_TO_END in hint]
 # Hyperscan finds these by their literals, at little cost for each.
 _LITERAL_LED = (
-    *map(Trigger, (MARKER_HINT, *private_keys.HINTS, *kubernetes.HINTS)),
+    *map(Trigger, (MARKER_HINT, *kubernetes.HINTS)),
+    *(Trigger(hint) for hint in neighbours.HINTS if hint not in _NAMED_CONTEXT),
     *(trigger for trigger in _OF_RULES if trigger.pattern != base64_text.HINT),
 )
-_CONTEXT = Trigger(neighbours.HINT)  # With this, only the suspects need be searched for hints of context.
+_CONTEXT = Trigger(alternation(_NAMED_CONTEXT))
 _BASE64 = Trigger(base64_text.HINT, _BY_EXACT_WORDS)
 # Ordinary logs hit these two most. They come last, so that a match of one shows that no other starts there.
 _COMMON = (Trigger(numbers.TRIGGER, numbers.may_be_hidden), named_values.ASSIGNMENT)
@@ -43,6 +44,8 @@ _ANY = ByteRegex(
 )
 _GATE = Gate([trigger.pattern for trigger in TRIGGERS])
 _SCANNER = GatedScanner([*(trigger.pattern for trigger in _LITERAL_LED), *escapes.ESCAPED_LINES])
+# The masker's own gate for names, which also allows for an escape between the bare "auth" and its operator.
+_NAME_SCANNER = BlockScanner([names.HINT, r"""(?i)auth["'\] \t]*\\"""])
 _EDGE_SCANNER = BlockScanner(escapes.BROKEN_HINTS)
 _ENCODING_SCANNER = BlockScanner([rf"(?:{hint})[^\n]*(?:\n|\z)" for hint in ENCODING_HINTS])
 # Rails logs these with most requests. They are overwritten, since to dismiss each would cost more than all the rest.
@@ -53,7 +56,16 @@ _MOST_HITS = 32
 _LONGEST_REMEMBERED = 128
 
 
-compile_ahead = _SCANNER.compile_ahead
+def compile_ahead() -> None:
+    _SCANNER.compile_ahead()
+    _NAME_SCANNER.compile_ahead()
+
+
+def telling_lines(data: bytes, start: int, end: int) -> list[int]:
+    """As `suspect_lines`, but only those that may give another line's secret away, as a name or a literal does."""
+    lines = data[start:end]
+    offsets, escaped = _screen(lines, bool(_NAME_SCANNER.match_ends(data, start, end, 1)))
+    return sorted({start + offset for offset in (*offsets, *_suspects_when_decoded(lines, escaped))})
 
 
 def suspect_lines(data: bytes, start: int, end: int, operator_rules: Sequence[OperatorRule]) -> list[int]:
@@ -72,9 +84,9 @@ def suspect_lines(data: bytes, start: int, end: int, operator_rules: Sequence[Op
     return sorted(set(offsets))
 
 
-def _screen(data: bytes) -> tuple[list[int], list[int]]:
+def _screen(data: bytes, with_re2: bool = True) -> tuple[list[int], list[int]]:
     """A sorted offset in each line in which a trigger is confirmed, and the end of each line that holds an escape."""
-    suspects = list(_confirmed_by_re2(data))
+    suspects = list(_confirmed_by_re2(data)) if with_re2 else []
     escaped: list[int] = []
     line_start = line_end = 0
     tried: set[int] = set()

@@ -84,15 +84,17 @@ class Prefilter:
     length: int = 0  # of its shortest needle; a longer one finds fewer records
 
     def candidate_offsets(self, block: Block, most: int) -> list[int] | None:
-        """Sorted offsets into the block's data, at least one in each record that may match. None if over `most`."""
+        """Where a line begins of each record that may match, in the block's data. None if over `most` matches."""
         # The line end before the block is in view, so that a pattern can speak of a line's start.
         span = block.data, max(block.start - 1, 0), block.end
         try:
             ends = _scanner(self.usual, _COLOUR_OR_ESCAPE).match_ends(*span, most + 1)
         except Alarm:
             ends = _scanner(self.careful).match_ends(*span, most + 1)
-        offsets = sorted({match_end - 1 for match_end in ends})
-        return None if len(ends) > most else [0, *offsets] if block.start == 0 else offsets
+        if len(ends) > most:
+            return None
+        starts = {block.data.rfind(b"\n", 0, match_end - 1) + 1 for match_end in ends}
+        return sorted(starts if block.start else {0, *starts})
 
     def rules_out(self, whole_file: bytes) -> bool:
         """For a plan made without the file's dialect: whether nothing in it can match, whatever that is."""
