@@ -30,8 +30,8 @@ CORES = min(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_
 _SECONDS_BETWEEN_QUESTIONS = 0.05
 # A worker reads bytecode where the server keeps it. A bundle chooses that place after `re` is loaded.
 _START = (
-    "import re, sys; sys.pycache_prefix, *sys.path[:] = (argument or None for argument in sys.argv[1:]); "
-    "from loglens.execute.workers import serve; serve()"
+    "import gc, re, sys; sys.pycache_prefix, *sys.path[:] = (argument or None for argument in sys.argv[1:]); "
+    "gc.disable(); from loglens.execute.workers import serve; serve()"
 )
 
 
@@ -170,6 +170,7 @@ def serve() -> None:
     _keep_freed_memory()
     gc.freeze()
     gc.set_threshold(limits.OBJECTS_BETWEEN_COLLECTIONS)
+    gc.enable()
     try:
         COMPILED_AHEAD.update(pickle.load(sys.stdin.buffer))
         while True:

@@ -46,6 +46,7 @@ class Session:
         self._admission = Admission()
 
     def compile_ahead(self) -> None:
+        list(TOOLS.values())  # A client lists the tools first, which imports them all.
         self.masker.compile_ahead([line for known in catalog.FORMATS for line in known.samples])
 
     def close(self) -> None:
