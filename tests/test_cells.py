@@ -6,7 +6,7 @@ import pytest
 from harness import SEEDS
 
 from loglens.cells import Interleaving, holding, map_values, pick, where, without
-from loglens.split_text import SplitText, characters_at, joined_lines, may_end_in_white_space, one_text, rows_at
+from loglens.split_text import SplitText, characters_at, joined_lines, one_text, rows_at
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -52,5 +52,3 @@ def test_a_text_that_is_split_late_gives_its_lines(seed, ending):
         assert holding(late(), part) == [row for row, line in enumerate(lines) if part in line]
     places = [at for at, character in enumerate(text) if character == "{"]
     assert rows_at(late(), places) == rows_at(lines, places) == holding(lines, "{")
-    assert not may_end_in_white_space(late())
-    assert may_end_in_white_space(SplitText(f"a\n\t{ending}", f"a\n\t{ending}".encode(), [0, 2]))

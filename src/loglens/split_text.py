@@ -10,11 +10,8 @@ from itertools import accumulate, count, repeat
 from operator import add, itemgetter
 from typing import Any, TypeVar
 
-from loglens.regexes import BlockScanner
-
 T = TypeVar("T")
 
-_TRAILING_SPACE = BlockScanner([r"[\t\x0b-\r\x1c- ](?:\n|\z)"])
 _LINES_WORTH_A_SLICE = 4  # To split off so many lines costs what slicing out one does.
 
 
@@ -40,7 +37,8 @@ class SplitText(Sequence[str]):
         return len(self.starts)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(indexable(self, len(self)))
+        lines: list[str] = self.by_row(2 * len(self))
+        return iter(lines)
 
     def __getitem__(self, row: Any) -> Any:
         if isinstance(row, slice):
@@ -48,8 +46,12 @@ class SplitText(Sequence[str]):
             return list(map(self.by_row(len(rows)).__getitem__, rows))
         return self._lines[row]
 
+    def remember(self, rows: Iterable[int], lines: Iterable[str]) -> None:
+        if isinstance(self._lines, _SlicedLines):
+            self._lines.update(zip(rows, lines, strict=True))
+
     def by_row(self, wanted: int) -> Any:
-        if isinstance(self._lines, _SlicedLines) and _LINES_WORTH_A_SLICE * wanted > len(self):
+        if isinstance(self._lines, _SlicedLines) and _LINES_WORTH_A_SLICE * (wanted - len(self._lines)) > len(self):
             self._lines = self.text.split("\n")
             self._lines.pop()
         return self._lines
@@ -81,14 +83,6 @@ def joined_lines(texts: Sequence[str], first: int, last: int) -> str:
         return "\n".join(texts[first : last + 1])
     origin, text = texts.starts[0], texts.text
     return text[texts.starts[first] - origin : text.index("\n", texts.starts[last] - origin)]
-
-
-def may_end_in_white_space(texts: Sequence[str]) -> bool:
-    """False only if no line does."""
-    if not isinstance(texts, SplitText):
-        return True
-    start = texts.starts[0]
-    return bool(_TRAILING_SPACE.match_ends(texts.data, start, start + len(texts.text), 1))
 
 
 def characters_at(texts: Sequence[str], index: int) -> str:

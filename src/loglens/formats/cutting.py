@@ -4,17 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import repeat
-from operator import itemgetter, not_
+from itertools import chain, count, repeat
+from operator import add, itemgetter, not_
 from typing import Any
 
-from loglens.cells import Rows, pick, where, without
+from loglens.cells import Interleaving, Rows, pick, where, without
 from loglens.formats.text.lines import LineFormat
-from loglens.split_text import one_text
+from loglens.split_text import SplitText, one_text
 
 REST = "_rest"  # stands for what follows the match in its line
 
-_LINE, _MATCH, _UNFIT = "_line", "_match", "_unfit"
+_LINE, _MATCH = "_line", "_match"
 _FEWEST_FOR_ONE_CALL = 64
 _MOST_PATTERNS = 256
 _ESCAPE_OR_CLASS = re.compile(r"\\.|\[\^?+\]?+(?:\\.|[^\]\\])*+\]")
@@ -65,42 +65,39 @@ class Cut:
         cells = self[group]
         return cells if all(cells) else [cell or "" for cell in cells]
 
-    def misfits(self) -> Rows:
-        """The indexes of the lines that the pattern does not match. Call this before reading any group."""
-        self._capture()
-        unfit = self._known(_UNFIT)
-        return where(map(not_, self.matches) if unfit is None else unfit)
-
-    def sorted_out(self, rows: Rows) -> tuple["Cut", Rows, Rows]:
-        """The lines that match, their `rows`, and the rows of the others."""
-        if not (misfits := self.misfits()):
-            return self, rows, []
-        fits = without(range(len(self)), misfits)
-        return self._with_only(fits, self._groups_read), pick(rows, fits), pick(rows, misfits)
-
-    def unfit_lines(self, misfits: Rows) -> Sequence[str]:
-        """They are taken from the cut where it has them, so that the others need not be split."""
-        if (unfit := self._picked(_UNFIT, misfits)) is not None:
-            return list(map(str.removesuffix, unfit, repeat("\n")))
-        return self._picked(_LINE, misfits) or ()
-
-    @classmethod
-    def of_rows(cls, line_format: LineFormat, lines: Sequence[str], rows: Rows, groups_read: set[str]) -> "Cut":
-        return cls(line_format, lines, groups_read)._with_only(rows, groups_read)
-
     def at(self, rows: Rows) -> "Cut":
         """A group that only a few lines need is not worth capturing in all."""
         return self._with_only(rows, self._groups_read if 4 * len(rows) > len(self) else set())
 
-    def _capture(self) -> None:
+    def sorted_out(self) -> tuple["Cut", Rows, Rows]:
+        """A cut of the lines that match, their indexes, and those of the others. Call this before reading any group."""
+        columns, misfits = self._captured() or ({}, where(map(not_, self.matches)))
+        cut = self._with_only(fits := without(range(len(self)), misfits), self._groups_read)
+        cut._columns = columns
+        return cut, fits, misfits
+
+    def misfits(self) -> Rows:
+        """As in `sorted_out`, where they are to stay among the others."""
+        cut, fits, misfits = self.sorted_out()
+        together = Interleaving([fits, misfits])
+        self._columns |= {group: together([cells, None]) for group, cells in cut._columns.items()}
+        return misfits
+
+    def _captured(self) -> tuple[dict[str, Sequence[Any]], Rows] | None:
         """One call that captures only the groups read so far is far quicker than a match for each line."""
-        if self._whole and 8 * len(self) > 7 * len(self._whole[0]):  # To pick the lines out would cost more.
-            self._whole[0]._capture()
-        elif self._groups_read and len(self) >= _FEWEST_FOR_ONE_CALL and not self.format.from_operator:
-            regex = _whole_lines(self.format, frozenset(self._groups_read))
-            parts, stride = regex.split(one_text(self.lines)), regex.groups + 1
-            if len(parts) == len(self) * stride + 1:  # Otherwise a torn string ran over the end of its line.
-                self._columns |= {group: parts[number::stride] for group, number in regex.groupindex.items()}
+        if not self._groups_read or len(self) < _FEWEST_FOR_ONE_CALL or self.format.from_operator:
+            return None
+        regex = _whole_lines(self.format, frozenset(self._groups_read))
+        parts, stride = regex.split("\n" + one_text(self.lines)[:-1]), regex.groups + 1
+        between = parts[::stride]
+        gaps = pick(between, places := where(between))
+        sizes = map(str.count, gaps, repeat("\n"))
+        misfits = list(map(add, chain.from_iterable(map(repeat, places, sizes)), count()))
+        if len(between) - 1 + len(misfits) != len(self):  # A torn string ran over the end of its line.
+            return None
+        if isinstance(self.lines, SplitText):
+            self.lines.remember(misfits, "".join(gaps).split("\n")[1:])
+        return {name: parts[number::stride] for name, number in regex.groupindex.items()}, misfits
 
     def _with_only(self, rows: Rows, groups_read: set[str]) -> "Cut":
         cut = Cut(self.format, (), groups_read)
@@ -126,12 +123,13 @@ def _group_of(matches: Sequence[Any], group: str) -> list[Any]:
 
 @lru_cache(maxsize=128)
 def _whole_lines(line_format: LineFormat, groups: frozenset[str]) -> re.Pattern[str]:
+    """It matches a line with the line end before it, from one of which to the next `re` skips quickly."""
     pattern = line_format.pattern_for(groups)
     if REST in groups or not pattern.endswith((">.*+)", r"\}$")):  # Those reach the line's end already.
         pattern += f"(?P<{REST}>.*+)"
     captured = re.sub(r"\(\?P<(\w+)>", lambda group: group[0] if group[1] in groups else "(?:", pattern)
     captured = _ESCAPE_OR_CLASS.sub(_with_ranges, captured)
-    return re.compile(rf"(?:{captured})\n|(?P<{_UNFIT}>.*+\n)", re.ASCII | re.MULTILINE)
+    return re.compile(rf"\n(?:{captured})$", re.ASCII | re.MULTILINE)
 
 
 def _with_ranges(found: re.Match[str]) -> str:

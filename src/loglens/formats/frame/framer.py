@@ -168,6 +168,8 @@ class Framer:
     @lru_cache(maxsize=8)  # noqa: B019  Two blocks share each edge, and a framer is kept anyway.
     def _all_begin_records(self, data: bytes) -> bool:
         texts = self.lines(data, [(0, len(data))], self._read_at_edges).texts
+        if len(texts) == 1 and self._classifier.header(texts[0]):
+            return True
         kinds = self._classify(texts, self._read_at_edges).kinds
         return bool(kinds) and OTHER not in kinds and BLANK not in kinds
 
@@ -297,8 +299,8 @@ class Framer:
             plain: Rows = [
                 head for head, level in zip(heads, group.levels, strict=True) if lines.envelopes[head] and not level
             ]
-            cut = Cut(PLAIN_MESSAGE, pick(lines.texts, plain), groups_read.of(PLAIN_MESSAGE))
-            cut, plain, _ = cut.sorted_out(plain)
+            cut, fits, _ = Cut(PLAIN_MESSAGE, pick(lines.texts, plain), groups_read.of(PLAIN_MESSAGE)).sorted_out()
+            plain = pick(plain, fits)
             yield from [_text_group(joined, plain, cut, times)] if plain else ()
             group = group.at(where(map(not_, map(set(plain).__contains__, heads))))
         yield from [group] if group.records else ()

@@ -97,11 +97,10 @@ def join(joined: Joined, rows: Rows, joins: Joins, is_header: Callable[[str], ob
 
     With `is_header`, one that does not may be a header after all.
     """
-    texts = indexable(joined.lines.texts, len(rows) - len(joined.layouts.indented))
+    texts, indented = indexable(joined.lines.texts, len(rows)), () if joined.lines.outer else joined.layouts.indented
     kinds, head_of = joined.layouts.kinds, joined.head_of
     headers: dict[int, str] = {}  # of the records that the size limit began
-    frames = set() if joined.lines.outer else set(joined.layouts.indented).intersection(rows)
-    frames.difference_update(holding(joined.lines.texts, traces.INDENTED_START.lstrip()) if frames else ())
+    frames = set(indented).difference(pick(indented, holding(pick(texts, indented), traces.INDENTED_START)))
     for row in filterfalse(head_of.__contains__, rows):
         previous = joined.near_previous(row)
         if previous >= 0 and kinds[previous] not in (JSON, DIRECTIVE):

@@ -15,7 +15,7 @@ from loglens.formats.text import catalog
 from loglens.formats.text.lines import LineFormat
 from loglens.formats.text.records import levels_in
 from loglens.model import UNKNOWN
-from loglens.split_text import characters_at, may_end_in_white_space, one_text
+from loglens.split_text import characters_at, one_text
 
 # What a line is, whatever came before it. A HEADER is a line in a text format.
 OTHER, JSON, HEADER, DIRECTIVE, BLANK = range(5)
@@ -23,8 +23,7 @@ OTHER, JSON, HEADER, DIRECTIVE, BLANK = range(5)
 Header = tuple[LineFormat, re.Match[str]]
 
 JSON_START = re.compile(r'[ \t]{0,16}+\{ ?"')
-# Runs of the first characters of lines.
-_EMPTY, _INDENT, _WHITE_SPACE, _MAY_OPEN_JSON = map(re.compile, (r"\n++", r"[ \t]++", r"\s++", r"[ \t{]++"))
+_MAY_OPEN_JSON = re.compile(r"[ \t{]++")  # among the first characters of lines
 # A line in none of its file's formats is tried against the catalog only if it has a time or declares a level.
 _MAY_BE_A_HEADER = re.compile(
     r"[A-Z]{4,8}+:[\w.]{1,200}+:|(?:dbug|info|warn|fail|crit|nginx): "
@@ -44,8 +43,7 @@ class Layouts:
 
     texts: Sequence[str]
     other: Rows  # While lines are being sorted, these are the ones that are left.
-    initials: str = ""  # the first character of each line
-    indented: Rows = ()  # They begin with a space or a tab, and may be of any kind.
+    indented: Rows = ()  # These of `other` begin with a space or a tab.
     json: Rows = ()
     formats: list[tuple[Rows, Cut]] = field(default_factory=list)
     directives: Rows = ()
@@ -66,8 +64,7 @@ class Layouts:
 
     def untabbed_text(self) -> str:
         """Of the other lines, those that begin with no tab. Most of a trace's do."""
-        initials = self.initials
-        return one_text(pick(self.texts, [row for row in self.other if initials[row] != "\t"]))
+        return one_text([text for text in self.others() if text[:1] != "\t"])
 
     def take(self, rows: Rows) -> Rows:
         """Remove these rows from `other`, and return those that were there."""
@@ -77,11 +74,15 @@ class Layouts:
 
     def take_if(self, tests: Iterable[object]) -> Rows:
         """There is a test for each of `other`."""
-        return self.take(list(compress(self.other, tests)))
+        taken = list(compress(self.other, tests))
+        self.other = without(self.other, set(taken))
+        return taken
 
+    def take_blank(self) -> None:
+        self.blank = [*self.blank, *self.take_if(map(not_, map(str.strip, self.others())))]
 
-def _rows_with(run: re.Pattern[str], initials: str) -> list[int]:
-    return concatenated(range(*found.span()) for found in run.finditer(initials))
+    def take_indented(self) -> None:
+        self.indented = [*self.indented, *self.take_if(map(str.startswith, self.others(), repeat((" ", "\t"))))]
 
 
 def _size(of_kind: tuple[Rows, int]) -> int:
@@ -106,33 +107,32 @@ class Classifier:
 
     def classify(self, texts: Sequence[str], groups_read: GroupsRead) -> Layouts:
         """The first layout that fits a line wins. An operator's formats come first, and then JSON."""
-        initials = characters_at(texts, 0)
-        is_all_braced = self._dialect.mostly_json and not self._operators and initials.count("{") == len(texts)
-        if is_all_braced and characters_at(texts, 1).count('"') == len(texts):
+        may_all_be_json = self._dialect.mostly_json and not self._operators
+        if may_all_be_json and all(characters_at(texts, at).count(sign) == len(texts) for at, sign in enumerate('{"')):
             return Layouts(texts, (), json=range(len(texts)))
-        layouts, set_aside = Layouts(texts, range(len(texts)), initials, _rows_with(_INDENT, initials)), list[int]()
-        spaced = _rows_with(_WHITE_SPACE if may_end_in_white_space(texts) else _EMPTY, initials)
-        layouts.blank = layouts.take(_failing(spaced, map(str.strip, pick(texts, spaced))))
+        layouts, set_aside = Layouts(texts, range(len(texts))), list[int]()
+        if self._operators or self._dialect.has_indented_json:  # Otherwise nothing could take a blank line.
+            layouts.take_blank()
         if self._dialect.has_indented_json:
-            set_aside += layouts.take(layouts.indented)
+            layouts.take_indented()
         for line_format in self._operators:
             self._take(layouts, line_format, groups_read)
-        payloads = self._take_json(layouts, _rows_with(_MAY_OPEN_JSON, initials)) if "{" in one_text(texts) else ()
+        set_aside += self._take_json(layouts) if "{" in one_text(texts) else ()
         if self._directives:
             layouts.directives = layouts.take_if(map(str.startswith, layouts.others(), repeat(self._directives)))
         for line_format in self._learned:
             self._take(layouts, line_format, groups_read)
         if layouts.other:
+            layouts.take_blank()
             for detail in self.details:
                 set_aside += layouts.take_if(map(detail.regex.match, layouts.others()))
-            set_aside += layouts.take(layouts.indented)  # No format that is left lets a line begin so.
+            layouts.take_indented()  # No format that is left lets a line begin so.
             for rows, cut in self._in_foreign_formats(texts, layouts.other):
                 layouts.other = without(layouts.other, set(rows))
                 self._add(layouts, rows, cut)
             for line_format in self._fallbacks:
                 self._take(layouts, line_format, groups_read)
-        if set_aside or payloads:
-            layouts.other = sorted([*layouts.other, *set_aside, *payloads])
+        layouts.other = sorted([*layouts.other, *layouts.indented, *set_aside])
         return layouts
 
     def header(self, line: str) -> Header | None:
@@ -146,8 +146,10 @@ class Classifier:
         """The format of a line that has a header, but goes on with the message above it."""
         return next((detail for detail in self.details if detail.regex.match(line)), None)
 
-    def _take_json(self, layouts: Layouts, candidates: Rows) -> Rows:
+    def _take_json(self, layouts: Layouts) -> Rows:
         """Returns the objects with no time or level. Under a text event, each is that event's payload."""
+        runs = _MAY_OPEN_JSON.finditer(characters_at(layouts.texts, 0))
+        candidates = concatenated(range(*run.span()) for run in runs)
         plain = list(map(str.startswith, pick(layouts.texts, candidates), repeat('{"')))
         rest = _failing(candidates, plain)
         spaced = compress(rest, map(JSON_START.match, pick(layouts.texts, rest)))
@@ -161,8 +163,15 @@ class Classifier:
     def _take(self, layouts: Layouts, line_format: LineFormat, groups_read: GroupsRead) -> None:
         if not layouts.other or (line_format.is_rare and not line_format.has_sign(layouts.untabbed_text())):
             return
-        cut = Cut.of_rows(line_format, layouts.texts, layouts.other, groups_read.of(line_format))
-        cut, rows, layouts.other = cut.sorted_out(layouts.other)
+        # To pick nearly all the lines out would cost more than to try the few others too.
+        left, texts = layouts.other, layouts.texts
+        tried = range(len(texts)) if 8 * len(left) > 7 * len(texts) else left
+        cut, fits, misfits = Cut(line_format, pick(texts, tried), groups_read.of(line_format)).sorted_out()
+        rows, layouts.other = pick(tried, fits), pick(tried, misfits)
+        if tried != left:
+            layouts.other = pick(left, among(left, set(layouts.other)))
+        if len(rows) + len(layouts.other) > len(left):
+            cut, rows = cut.at(kept := among(rows, set(left))), pick(rows, kept)
         # A learned format asks only for a time, so a line to which it gives no level may be in another.
         is_loose = line_format.name == "text" and "level" in line_format.groups and line_format in self._learned
         if rows and is_loose and not all(levels := levels_in(cut)):

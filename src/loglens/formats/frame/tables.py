@@ -47,7 +47,7 @@ class TableFramer(Framer):
 
     def _classify(self, texts: Sequence[str], groups_read: GroupsRead) -> Layouts:
         layouts = Layouts(texts, range(len(texts)))
-        layouts.blank = layouts.take_if(map(not_, map(str.strip, texts)))
+        layouts.take_blank()
         return layouts
 
     def _join(self, joined: Joined) -> None:

@@ -47,10 +47,9 @@ def read_objects(lines: Sequence[str], rows: Rows, groups_read: GroupsRead) -> t
     """The objects that these lines are, in sets with their `rows`, and the rows of the lines that are none."""
     sets: list[tuple[Rows, Objects]] = []
     for layout in _usual_layouts(lines):
-        cut = Cut(layout.format, lines, groups_read.of(layout.format))
-        fitting, fits, misfits = cut.sorted_out(range(len(lines)))
-        sets.append((pick(rows, fits), ColumnObjects(layout.tree, fitting)))
-        lines, rows = cut.unfit_lines(misfits), pick(rows, misfits)
+        cut, fits, misfits = Cut(layout.format, lines, groups_read.of(layout.format)).sorted_out()
+        sets.append((pick(rows, fits), ColumnObjects(layout.tree, cut)))
+        lines, rows = pick(lines, misfits), pick(rows, misfits)
     objects = load_objects(lines)
     sets.append((list(compress(rows, objects)), RowObjects(list(filter(None, objects)))))
     return [pair for pair in sets if pair[0]], () if all(objects) else pick(rows, where(not one for one in objects))
@@ -59,7 +58,8 @@ def read_objects(lines: Sequence[str], rows: Rows, groups_read: GroupsRead) -> t
 def as_one_set(lines: Sequence[str], groups_read: GroupsRead) -> Objects:
     """The object that each line is, or else an empty one."""
     for layout in _usual_layouts(lines)[:1]:
-        if not (cut := Cut(layout.format, lines, groups_read.of(layout.format))).misfits():
+        cut, _, misfits = Cut(layout.format, lines, groups_read.of(layout.format)).sorted_out()
+        if not misfits:
             return ColumnObjects(layout.tree, cut)
     return RowObjects([found or {} for found in load_objects(lines)])
 

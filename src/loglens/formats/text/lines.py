@@ -118,7 +118,9 @@ class LineFormat:
         return _FILLER.sub(lambda piece: piece[0] if piece[1] in groups else "", self.pattern)
 
     def level(self, header: re.Match[str]) -> int:
-        return next(filter(None, (self.level_spelled(header[group]) for group in self.level_groups)), UNKNOWN)
+        return next(
+            filter(None, map(self.levels_by_spelling.__getitem__, map(header.group, self.level_groups))), UNKNOWN
+        )
 
     def level_spelled(self, written: str | None) -> int:
         scale = levels.HTTP_STATUS if self.is_access_log else self.scale

@@ -173,7 +173,7 @@ class BareRecords(Records):
 def levels_in(cut: Cut, below: Sequence[str] | None = None) -> Sequence[int]:
     line_format = cut.format
     columns = filter(any, map(cut.__getitem__, line_format.level_groups))
-    spelled = (bytes(map(line_format.levels_by_spelling.__getitem__, column)) for column in columns)
+    spelled = (bytes(list(map(line_format.levels_by_spelling.__getitem__, column))) for column in columns)
     found = first_true(spelled) or bytes(len(cut))
     if not (below and line_format.is_judged_below):
         return found
