@@ -141,6 +141,40 @@ def test_a_split_secret_is_hidden_where_no_sample_shows_its_envelope(dispatch, r
     assert logs.events(text=SECRET[7:]) == []
 
 
+@pytest.mark.parametrize("around", ["levels", "cri", "docker"])
+@pytest.mark.parametrize("runtime", ["cri", "docker"])
+@pytest.mark.parametrize("prefix", ["[pod/mill-{pid}/app] ", "Sep  1 12:00:0{n} web mill[{pid}]: ", "mill-{pid}  | "])
+def test_a_split_secret_is_hidden_behind_a_prefix_that_no_sample_shows(dispatch, root, around, runtime, prefix):
+    calm = [ENVELOPES[around](f"work goes on {'-' * 200}")] * 400
+    head, tail = in_parts(runtime, f"in password={SECRET[:6]}".rjust(16 * limits.KIB), f"{SECRET[6:]} twelve")
+    written = [(7, head), (8, *in_parts(runtime, "aside")), (7, tail)]
+    lines = [*calm, *(prefix.format(pid=pid, n=n) + line for n, (pid, line) in enumerate(written)), *calm]
+    (root / "app.log").write_text("".join(f"{line}\n" for line in lines))
+    logs = dispatch(root)
+    [event] = logs.events(text="twelve")
+    shown = logs.text("get_context", event_id=event["id"]) + redacted(lines)
+    assert SECRET[6:] not in shown and "aside" in shown
+    assert logs.events(text=SECRET[7:]) == []
+
+
+@pytest.mark.parametrize("padding", ["-", "é"])
+@pytest.mark.parametrize(
+    ("wrap", "kibibytes"),
+    [(docker_part, 16), (journal, 48), (SHARED["kubectl"], 16)],
+    ids=["shipped", "journal", "pod"],
+)
+def test_a_secret_is_hidden_where_only_its_length_shows_that_a_line_was_split(dispatch, root, wrap, kibibytes, padding):
+    def lines(size):
+        head = f" password={SECRET[:6]}"
+        head = padding * ((size - len(head)) // len(padding.encode())) + head
+        return list(map(wrap, [*CALM, head, f"{SECRET[6:]} twelve", *CALM]))
+
+    (root / "app.log").write_text("\n".join(split := lines(kibibytes * limits.KIB)), encoding="utf-8")
+    [event] = dispatch(root).events(text="twelve")
+    assert SECRET[6:] not in json.dumps(event) + redacted(split)
+    assert SECRET[6:] in redacted(lines(kibibytes * limits.KIB + 2))
+
+
 def test_a_split_secret_is_hidden_in_a_stray_envelope_within_a_known_one():
     parts = [docker_part("in pass"), docker_part(f"word={SECRET}\n")]
     calm = [f"work goes on {'-' * 200}"] * 400

@@ -184,11 +184,6 @@ class OtlpEnvelope(Envelope):
         return text
 
 
-def are_shipped(texts: Sequence[str]) -> bool:
-    """Whether Docker's texts with no line end are whole lines. It splits only those of 16 KiB."""
-    return max(map(len, texts)) < 4096
-
-
 def _prefixed(name: str, pattern: str, **traits: Any) -> TextEnvelope:
     return TextEnvelope(name=name, prefix=LineFormat(name, pattern), **traits)
 

@@ -2,12 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from loglens.cells import among
 from loglens.formats.frame import Frame, Framer
 from loglens.formats.frame.lines import Span
-from loglens.formats.frame.writers import messages_by_writer, stray_split_lines
+from loglens.formats.frame.parts import unjoined_parts
+from loglens.formats.frame.writers import messages_by_writer
 from loglens.formats.json.jsontext import as_text
 from loglens.formats.text import catalog
 from loglens.masking import NOTHING_KNOWN, Known, Masker
@@ -49,12 +50,12 @@ class Neighbours:
         frame, lines, block, windows = self._frame, self._frame.lines, self._block, self._windows
         suspects, spans = None, list[Span]()
 
-        def take(starts: list[int], found: dict[int, set[str]]) -> None:
+        def take(starts: Sequence[int], found: dict[int, set[str]]) -> None:
             for index, secrets in found.items():
                 self._secrets[starts[index]] |= secrets
                 spans.append((starts[index], starts[index]))
 
-        for starts, parts in stray_split_lines(self._framer, block.data) if self._masker.policy.enabled else ():
+        for starts, parts in unjoined_parts(self._framer, block.data) if self._masker.policy.enabled else ():
             take(starts, self._masker.secrets_across(parts, are_parts=True))
         if not frame.is_whole:
             records = ((lines.starts[head], frame.joined.end(head)) for head in frame.heads)

@@ -83,7 +83,8 @@ def _outermost(texts: Sequence[str], outer: Sequence[Envelope]) -> Envelope | No
         if not (held and held >= share * len(texts) and (is_expected or any(map(regex(proof).match, inner)))):
             continue
         if envelope not in envelopes.SYSTEM_LOGS or _holds_records(envelope, inner):
-            is_shipped = envelope is envelopes.DOCKER and len(carried.partial) == held
-            return envelopes.DOCKER_SHIPPED if is_shipped and envelopes.are_shipped(inner) else envelope
+            # Docker splits only long lines, so a short text with no line end has lost it.
+            is_shipped = envelope is envelopes.DOCKER and len(carried.partial) == held and min(map(len, inner)) < 4096
+            return envelopes.DOCKER_SHIPPED if is_shipped else envelope
     is_learned = any(envelope.name in ("prefixed", "shipped") for envelope in outer[-1:])
     return None if is_learned or not texts else wrappers.learn(texts, probes)

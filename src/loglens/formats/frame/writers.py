@@ -2,12 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from loglens.cells import pick
-from loglens.formats.cutting import Cut, GroupsRead
-from loglens.formats.envelopes import CRI, DOCKER, DOCKER_SHIPPED, are_shipped
+from loglens.formats.cutting import Cut
 from loglens.formats.frame.frame import Frame
 from loglens.formats.frame.framer import Framer
 from loglens.formats.frame.lines import Span
@@ -15,9 +13,6 @@ from loglens.formats.json.jsontext import unescape
 from loglens.formats.json.records import JsonRecords
 from loglens.formats.text.lines import LineFormat
 from loglens.formats.text.records import TextRecords
-from loglens.regexes import block_scanner
-
-_SIGNS_OF_SPLITTING = {CRI: " std(?:out|err) P", DOCKER: r'stream\\*" *: *\\*"std'}
 
 
 class _Message(NamedTuple):
@@ -59,24 +54,6 @@ def messages_by_writer(framer: Framer, data: bytes, span: Span) -> Iterator[tupl
         is_separator = all(message.dashed for message in messages)
         texts = [message.text if is_separator else message.dashed or message.text for message in messages]
         yield [message.start for message in messages], texts
-
-
-def stray_split_lines(framer: Framer, data: bytes) -> Iterator[tuple[list[int], Sequence[str]]]:
-    """Where the parts begin, and their texts, of each line that was split by an envelope which the dialect lacks.
-
-    The samples of a file that was joined from several may not show every envelope in it.
-    """
-    known = {DOCKER if envelope == DOCKER_SHIPPED else envelope for envelope in framer.dialect.envelopes}
-    unknown = {envelope: sign for envelope, sign in _SIGNS_OF_SPLITTING.items() if envelope not in known}
-    if unknown and block_scanner(tuple(unknown.values())).match_ends(data, 0, len(data), 1):
-        outer = framer.lines(data, [(0, len(data))], GroupsRead())
-        for envelope in unknown:
-            lines = outer.peeled(envelope, GroupsRead())
-            for row in sorted(lines.split):
-                parts = lines.parts(row)
-                texts = envelope.unwrap(pick(outer.texts, parts), GroupsRead()).texts
-                if not (envelope is DOCKER and row in lines.unfinished and are_shipped(texts)):
-                    yield list(pick(outer.starts, parts)), texts
 
 
 def _stated_messages(frame: Frame) -> Iterator[tuple[int, str]]:
