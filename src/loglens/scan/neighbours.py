@@ -16,6 +16,8 @@ from loglens.regexes import block_scanner
 from loglens.scan.screen import suspect_rows
 from loglens.sources.blocks import Block
 
+_MOST_APART = 256  # The surroundings of more records than this are as good as the whole block.
+
 
 class Neighbours:
     """Only the lines near a hint are read, and a block has none as a rule. Offsets are into the block's data."""
@@ -59,7 +61,8 @@ class Neighbours:
             take(starts, self._masker.secrets_across(parts, are_parts=True))
         if not frame.is_whole:
             records = ((lines.starts[head], frame.joined.end(head)) for head in frame.heads)
-            if not windows.may_bear_on(self._as_read, records):
+            is_dense = len(frame.heads) > _MOST_APART
+            if not windows.may_bear_on(self._as_read, [(block.start, block.end)] if is_dense else records):
                 return spans
         elif not self._framer.dialect.table:  # Only a line that the screen names can give another's secret away.
             starts = sorted({start for row in self.suspect_rows | lines.encoded for start in lines.file_starts(row)})

@@ -54,8 +54,7 @@ class Framer:
     ) -> Frame:
         """The records of a span. With `beyond`, the parts of a split line are sought in all of that."""
         groups_read = groups_read or GroupsRead()
-        joined = self._joined(data, [beyond or span], groups_read, beyond and span)
-        return replace(self._frame(joined, set(joined.heads) if beyond else None, groups_read), is_whole=True)
+        return self._whole(self._joined(data, [beyond or span], groups_read, beyond and span), groups_read, beyond)
 
     def frame_part(self, data: bytes, span: Span, part: slice) -> Frame:
         joined = self._joined(data, [span], groups_read := GroupsRead())
@@ -85,6 +84,8 @@ class Framer:
             reaches |= {place: _GROWTH * max(reaches[place], 128) for place in unsure}
         joined = self._joined(data, [beyond or span], groups_read, beyond and span)
         heads = set(pick(joined.heads, among(pick(joined.lines.starts, joined.heads), (wanted := set(places)))))
+        if len(heads) == len(joined.heads):
+            return self._whole(joined, groups_read, beyond)
         inside = wanted.difference(pick(joined.lines.starts, list(heads)))
         return self._frame(joined, heads.union(*_holders(joined, inside).values()), groups_read)
 
@@ -203,6 +204,9 @@ class Framer:
             ):
                 return False
         return bool(heads) or window == span
+
+    def _whole(self, joined: Joined, groups_read: GroupsRead, beyond: Span | None) -> Frame:
+        return replace(self._frame(joined, set(joined.heads) if beyond else None, groups_read), is_whole=True)
 
     def _frame(self, joined: Joined, chosen: set[int] | None, groups_read: GroupsRead) -> Frame:
         groups = self._groups(joined, chosen, groups_read)

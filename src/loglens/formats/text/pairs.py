@@ -8,7 +8,7 @@ from operator import contains, is_
 from typing import Any
 
 from loglens import marks
-from loglens.cells import Rows, holding, pick, replaced, where, without
+from loglens.cells import Rows, holding, map_distinct, pick, replaced, where, without
 from loglens.formats.fields import RowObjects
 from loglens.formats.json.jsontext import load_object, unescape
 from loglens.model import MISSING, Numeral, follow
@@ -105,7 +105,7 @@ class Pairs:
         """Each row is parsed once, however many names are sought in it."""
         new = without(rows, self._fields)
         lines = self._without_roles(new) if self._without_roles and new else pick(self._lines, new)
-        self._fields.update(zip(new, map(fields_in, self._hide(lines)), strict=True))
+        self._fields.update(zip(new, map_distinct(fields_in, self._hide(lines)), strict=True))
         return list(map(self._fields.__getitem__, rows))
 
 
