@@ -39,6 +39,7 @@ class Cut:
     def __init__(self, line_format: LineFormat, lines: Sequence[str], groups_read: set[str]) -> None:
         self.format, self._groups_read, self._size = line_format, groups_read, len(lines)
         self._columns: dict[str, Sequence[Any]] = {_LINE: lines}
+        self._texts: dict[str, Sequence[str]] = {}
         # In a cut of some of another's lines, a column is not picked out of the other's until it is read.
         self._whole: tuple[Cut, Rows] | None = None
 
@@ -62,8 +63,9 @@ class Cut:
         return matches
 
     def texts(self, group: str) -> Sequence[str]:
-        cells = self[group]
-        return cells if all(cells) else [cell or "" for cell in cells]
+        if group not in self._texts:
+            self._texts[group] = cells if all(cells := self[group]) else [cell or "" for cell in cells]
+        return self._texts[group]
 
     def at(self, rows: Rows) -> "Cut":
         """A group that only a few lines need is not worth capturing in all."""
