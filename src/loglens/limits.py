@@ -1,4 +1,7 @@
-"""Every cap in one place. docs/reference.md lists those that users may meet."""
+"""The caps on input, results and state. docs/reference.md lists those that users may meet.
+
+A size that only tunes speed, or bounds one pattern, cache or heuristic, stands beside its code.
+"""
 
 KIB = 1 << 10
 MIB = 1 << 20

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, AnyStr, cast
 
-Span = tuple[int, int]
+from loglens.raw_lines import Span, line_at
 
 # By their patterns, Hyperscan's databases that the server compiled at launch. It hands them to its workers.
 COMPILED_AHEAD: dict[tuple[bytes, ...], bytes] = {}
@@ -87,6 +87,12 @@ class ByteRegex:
         match = self._regex.search(data, start, end)
         span: Span | None = match and match.span()
         return span
+
+    def lines(self, data: bytes, start: int, end: int) -> Iterator[Span]:
+        """Those in which a match in data[start:end] begins."""
+        while start < end and (match := self.span(data, start, end)):
+            yield (line := line_at(data, match[0]))
+            start = line[1]
 
     def matches(self, data: bytes) -> Iterator[list[Span]]:
         return ([match.span(group) for group in self._groups] for match in self._regex.finditer(data))

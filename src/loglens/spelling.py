@@ -1,4 +1,4 @@
-"""How logs spell two things that several layers read: names, and colour codes."""
+"""How logs spell the things that several layers read: names, colour codes, and Rails's tags."""
 
 import re
 
@@ -11,6 +11,8 @@ SPELLED_COLOUR = r"(?:\^\[|#033)\[[0-9;]{0,40}+[mK]"
 RAW_COLOUR = r"(?:\x1b|\\+u001b|\^\[|#033)\[[0-9;:?]*[A-Za-z]"
 # A text that is not JSON has no colour code unless one of these matches.
 SIGN_OF_COLOUR = r"\x1b|\^\[\[|#033"
+# Rails puts these, such as the request's id, before every line.
+RAILS_TAGS = r"(?>(?:\[[^\]\n]{1,100}+\] ){0,4})"
 
 _WORD = re.compile(r"[KMGT]iB(?![a-z])|[A-Z]{2,64}(?![a-z])|[A-Z]?[a-z\u00b5\u03bc]{1,64}+|[A-Z]|[0-9]{1,64}+")
 

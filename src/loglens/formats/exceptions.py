@@ -8,6 +8,7 @@ from itertools import islice, takewhile
 from loglens.formats import traces
 from loglens.formats.top_frames import top_frame
 from loglens.regexes import ByteRegex, alternation, deferred
+from loglens.spelling import RAILS_TAGS
 
 Parts = dict[str, str]
 Found = tuple[int, Parts] | None  # the index of the trace's first line, and what it says
@@ -18,10 +19,10 @@ _PYTHON_START = deferred(r"(?: {0,8}\+ Exception Group )?Traceback \(most recent
 _PYTHON_FRAME = deferred(r'[ |>]{1,16}+(File "[^"]{1,500}+", line \d++(?:, in \S++)?)')
 _GO_PANIC = deferred(r"(panic|fatal error)(?: serving \S{1,100})?: (.*+)")
 _RUBY_TYPE_LAST = deferred(rf"(.*) \(({traces.TYPE_NAME})\)$")
-_RUBY_TYPE_FIRST = deferred(rf"{traces.RAILS_TAGS}({traces.TYPE_NAME}) \((.*)\):$")
+_RUBY_TYPE_FIRST = deferred(rf"{RAILS_TAGS}\s*+({traces.TYPE_NAME}) \((.*)\):$")
 _PHP_FRAME = deferred(r"#\d{1,4}+ (?!\{main\}$)(.++)")
 _PHP_THROWN = deferred(rf"(?:\[object\] \(|Uncaught )({traces.TYPE_NAME})(?:\(code: \w++\))?: (.*+)")
-_RAILS_CAUSE = deferred(rf"{traces.RAILS_TAGS}(?:Caused by: |Information for cause: )?({traces.TYPE_NAME}) \((.*)\):?$")
+_RAILS_CAUSE = deferred(rf"{RAILS_TAGS}\s*+(?:Caused by: |Information for cause: )?({traces.TYPE_NAME}) \((.*)\):?$")
 _CAUSE = deferred(r"([ \t]{0,200}+)([Cc]aused by: |Wrapped by: |\[cause\]: \[?)(.*+)")
 _NUMBERED_CAUSE = deferred(r" {2,16}+(?:\d{1,3}+: )?(\S.*+)")
 

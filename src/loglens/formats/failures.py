@@ -4,11 +4,12 @@ A word is never enough: each rule is a phrase that programs write only when some
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from loglens.formats import exceptions, traces
 from loglens.model import ERROR, FATAL, UNKNOWN
+from loglens.raw_lines import line_numbers
 from loglens.regexes import ByteRegex
 
 
@@ -138,8 +139,10 @@ def levels_of(texts: Sequence[str]) -> bytes:
             if "\n" in text and _holds(_SIGN, text.encode(errors="replace")):
                 levels[row] = level_of_trace(text.lstrip("\n"))
         joined = "\n".join([text.lstrip().partition("\n")[0] if "\n" in text else text for text in texts])
-    for row, line in _lines_with(_ANY, joined):
-        if not _holds(_CALM, line):
+    data = joined.encode(errors="replace")
+    spans = dict(_ANY.lines(data, 0, len(data)))
+    for row, (start, end) in zip(line_numbers(data, spans), spans.items(), strict=True):
+        if not _holds(_CALM, line := data[start:end].removesuffix(b"\n")):
             levels[row] = max(levels[row], FATAL if _holds(_CRASH, line) else ERROR)
     return bytes(levels)
 
@@ -158,14 +161,3 @@ def level_of_trace(text: str) -> int:
 
 def _holds(regex: ByteRegex, line: bytes) -> bool:
     return regex.span(line, 0, len(line)) is not None
-
-
-def _lines_with(regex: ByteRegex, text: str) -> Iterator[tuple[int, bytes]]:
-    data = text.encode(errors="replace")
-    row = position = 0
-    while position < len(data) and (span := regex.span(data, position, len(data))):
-        start = data.rfind(b"\n", 0, span[0]) + 1
-        row += data.count(b"\n", position, start)
-        position = data.find(b"\n", span[0]) + 1 or len(data) + 1
-        yield row, data[start : position - 1]
-        row += 1

@@ -10,6 +10,7 @@ from operator import itemgetter
 
 from loglens.cells import map_values
 from loglens.model import DEBUG, ERROR, FATAL, INFO, TRACE, UNKNOWN, WARNING
+from loglens.spelling import RAILS_TAGS
 
 Scale = Callable[[float], int]
 
@@ -142,11 +143,11 @@ STRAY_LEVEL = SET_OFF.replace("<level>", "<stray_level>")  # for a pattern that 
 
 # With no logger's prefix, this line is all that says how a Rails request went.
 RAILS_OUTCOME = re.compile(
-    r"^(?>(?:\[[^\]\n]{1,100}+\] ){0,4})Completed (\d\d\d) [A-Z][A-Za-z -]{1,40}+(?<= in )[\d.]++ms",
+    "^" + RAILS_TAGS + r"Completed (\d\d\d) [A-Z][A-Za-z -]{1,40}+(?<= in )[\d.]++ms",
     re.ASCII | re.MULTILINE,
 )
 
 
 def of_rails_outcome(text: str) -> int:
-    found = RAILS_OUTCOME.search(text) if "Completed " in text else None
+    found = RAILS_OUTCOME.search(text, text.rfind("\n", 0, at) + 1) if (at := text.find("Completed ")) >= 0 else None
     return HTTP_STATUS(int(found[1])) if found else UNKNOWN

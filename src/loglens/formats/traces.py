@@ -6,6 +6,7 @@ from itertools import repeat
 
 from loglens.cells import holding, where
 from loglens.regexes import deferred
+from loglens.spelling import RAILS_TAGS
 
 LONGEST_LINE = 2000  # no line is matched past this many characters, which bounds every pattern here
 TYPE_NAME = r"[A-Za-z_][\w$`+]{0,120}+(?>(?:(?:\.|::|\\{1,2})[A-Za-z_][\w$`+<>]{0,120}+){0,20})"
@@ -27,8 +28,7 @@ AT_FRAME = deferred(r"\s++at (?=[^\s(]{1,300}+\(|.*?(?:\.\w{1,8}+:\d|:\d++:\d++\
 GOROUTINE = deferred(r"goroutine \d++ .{0,60}?\[")
 GO_PLACE = deferred(r"\t(\S{1,500}\.go:\d++)")
 RUST_PANIC = deferred(r"thread '[^']{0,200}+'(?: \(\d++\))? panicked at (?:'(.{0,1000})', )?(\S{1,500}:\d++:\d++)")
-RAILS_TAGS = r"(?>(?:\[[^\]]{1,100}+\] ){0,4})\s*+"  # Rails puts the request's id before every line
-RUBY_FRAME = deferred(RAILS_TAGS + r"(?:from )?((?:[A-Z]:)?[^\s:]{1,500}+:\d++:in [`'][^']{1,200}+')(?:: (.*+))?")
+RUBY_FRAME = deferred(RAILS_TAGS + r"\s*+(?:from )?((?:[A-Z]:)?[^\s:]{1,500}+:\d++:in [`'][^']{1,200}+')(?:: (.*+))?")
 _PHP_LINE = deferred(r"#\d{1,4}+ (?:\{main\}|\[internal function\]|\S{1,500}\(\d++\): )")
 PHP_NEXT = deferred(rf"Next ({TYPE_NAME}): (.*+)")
 

@@ -14,14 +14,14 @@ from loglens.masking.key_ranges import key_ranges
 from loglens.masking.rules.multiline import CONTEXT_HINTS
 from loglens.masking.rules.values import is_repeatable
 from loglens.masking.views import narrow
+from loglens.raw_lines import Span, line_at
 from loglens.regexes import ByteRegex, alternation
 from loglens.spelling import SIGN_OF_COLOUR
 
-Range = tuple[int, int]
 Screen = Callable[[bytes, int, int], list[int]]
 # Where a line lies, and what it says. That is not its bytes if it was split, or if its values have names elsewhere.
 Line = tuple[int, int, bytes]
-Reader = Callable[[Range], Iterable[Line]]  # It gives those lines of a span that do not read as their bytes do.
+Reader = Callable[[Span], Iterable[Line]]  # It gives those lines of a span that do not read as their bytes do.
 
 # The journal writes a coloured message as an array of byte values, in which no hint can be seen.
 _BYTE_VALUES = r'"MESSAGE" *: *\['
@@ -51,14 +51,14 @@ class Windows:
         self._in_cells = data.replace(delimiter, b"\n") if delimiter else None
         self.key_ranges = key_ranges(data, 0, len(data), self._reach)  # where the lines of a private key may lie
 
-    def runs(self, suspects: Sequence[Range] | None = None) -> list[Range]:
+    def runs(self, suspects: Sequence[Span] | None = None) -> list[Span]:
         """Sorted ranges of whole lines that are worth reading together. Two long runs may overlap.
 
         `suspects` are the sorted lines that the screen named in these very bytes, which spares a search of the others.
         """
         return _runs(self._data, sorted(set(self._hinted_lines(self._spans(suspects)))), self._reach)
 
-    def repeats(self, read: Reader, suspects: Sequence[Range] | None = None) -> dict[Range, set[str]]:
+    def repeats(self, read: Reader, suspects: Sequence[Span] | None = None) -> dict[Span, set[str]]:
         """By line, without its line end, the generated-looking secrets that a line within reach gives away."""
         unscreened = self._spans(None if suspects is None else ())
         near = self._within_reach(self._start, self._end)
@@ -66,9 +66,9 @@ class Windows:
         as_read = {line for span in pairwise((low, self._start, self._end, high)) for line in read(span)}
         return self._repeats({*self._suspects(unscreened), *(suspects or ())}, sorted(as_read))
 
-    def may_bear_on(self, read: Reader, records: Iterable[Range]) -> bool:
+    def may_bear_on(self, read: Reader, records: Iterable[Span]) -> bool:
         """Whether `runs` or `repeats` may touch one of these sorted records. Only what is near them is searched."""
-        spans: list[Range] = []
+        spans: list[Span] = []
         for start, end in records:
             low, high = self._within_reach(start - 1, end + 1)
             if spans and low <= spans[-1][1]:
@@ -80,25 +80,25 @@ class Windows:
         as_read = {line for span in spans for line in read(self._within_reach(*span))}
         return bool(self._repeats(suspects, sorted(as_read)))
 
-    def _spans(self, suspects: Sequence[Range] | None) -> list[Range]:
+    def _spans(self, suspects: Sequence[Span] | None) -> list[Span]:
         """The block's suspects, or all of it if they are not known, and the whole lines within reach of it."""
         low, high = self._within_reach(self._start, self._end)
         return [(low, high)] if suspects is None else [(low, self._start), *suspects, (self._end, high)]
 
-    def _within_reach(self, start: int, end: int) -> Range:
-        return _line_at(self._data, max(0, start - self._reach))[0], _line_at(self._data, end + self._reach)[1]
+    def _within_reach(self, start: int, end: int) -> Span:
+        return line_at(self._data, max(0, start - self._reach))[0], line_at(self._data, end + self._reach)[1]
 
-    def _suspects(self, spans: Sequence[Range]) -> Iterator[Range]:
+    def _suspects(self, spans: Sequence[Span]) -> Iterator[Span]:
         offsets = (offset for low, high in spans if low < high for offset in self._screen(self._data, low, high))
-        return iter(dict.fromkeys(_line_at(self._data, offset) for offset in offsets))
+        return iter(dict.fromkeys(line_at(self._data, offset) for offset in offsets))
 
-    def _repeats(self, suspects: Iterable[Range], as_read: Sequence[Line]) -> dict[Range, set[str]]:
-        data, sources = self._data, defaultdict[tuple[str, bytes], list[Range]](list)
+    def _repeats(self, suspects: Iterable[Span], as_read: Sequence[Line]) -> dict[Span, set[str]]:
+        data, sources = self._data, defaultdict[tuple[str, bytes], list[Span]](list)
         secrets_of = cache(partial(self._repeated_secrets, as_read))
         for line in sorted([*((start, end, data[start:end]) for start, end in suspects), *as_read]):
             for repeated in secrets_of(line):
                 sources[repeated].append(line[:2])
-        repeats: dict[Range, set[str]] = defaultdict(set)
+        repeats: dict[Span, set[str]] = defaultdict(set)
         for (found, probe), lines in sources.items():
             for run in _runs(data, lines, self._reach):
                 for start, end, text in (*_raw_lines_with(probe, data, *run), *_lines_with(probe, as_read, *run)):
@@ -130,19 +130,15 @@ class Windows:
                 repeated.append((secret(plain, category), probe))
         return repeated
 
-    def _hinted_lines(self, spans: Sequence[Range]) -> Iterator[Range]:
+    def _hinted_lines(self, spans: Sequence[Span]) -> Iterator[Span]:
         for searched in filter(None, (self._data, self._in_cells)):
             for span in spans:
-                yield from _hinted_lines(self._data, searched, *span)
-
-
-def _line_at(data: bytes, offset: int) -> Range:
-    return data.rfind(b"\n", 0, offset) + 1, data.find(b"\n", offset) + 1 or len(data)
+                yield from (line_at(self._data, start) for start, _ in _HINT.lines(searched, *span))
 
 
 def _raw_lines_with(part: bytes, data: bytes, position: int, end: int) -> Iterator[Line]:
     while (at := data.find(part, position, end)) >= 0:
-        start, position = _line_at(data, at)
+        start, position = line_at(data, at)
         yield start, position, data[start:position]
 
 
@@ -152,14 +148,8 @@ def _lines_with(part: bytes, lines: Sequence[Line], low: int, high: int) -> Iter
     return (line for line in near if line[1] > low and part in line[2])
 
 
-def _hinted_lines(data: bytes, searched: bytes, start: int, end: int) -> Iterator[Range]:
-    while start < end and (hint := _HINT.span(searched, start, end)):
-        yield (line := _line_at(data, hint[0]))
-        start = line[1]
-
-
-def _runs(data: bytes, hinted_lines: Iterable[Range], reach: int) -> list[Range]:
-    runs: list[Range] = []
+def _runs(data: bytes, hinted_lines: Iterable[Span], reach: int) -> list[Span]:
+    runs: list[Span] = []
     for start, hinted_end in hinted_lines:
         is_open = bool(runs) and runs[-1][1] - runs[-1][0] < _LONG_RUN
         taken = runs[-1][1] if is_open else 0
@@ -187,7 +177,7 @@ def secrets_across(finder: Finder, lines: Sequence[str], *, are_parts: bool) -> 
         return finder.findings(text) + finder.random_tokens(text) if are_parts else finder.findings(text, _ONLY_SECRETS)
 
     @cache
-    def hidden_alone(index: int) -> set[Range]:
+    def hidden_alone(index: int) -> set[Span]:
         return {(finding.start, finding.end) for finding in findings(lines[index])}
 
     # A secret that could be a word is not sought beyond its own record.

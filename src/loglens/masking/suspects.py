@@ -15,6 +15,7 @@ from loglens.masking.rules import base64_text, kubernetes, names, numbers
 from loglens.masking.screen import escapes, named_values
 from loglens.masking.screen.excerpts import Trigger, by_words
 from loglens.masking.views import ENCODING_HINTS, View, layers
+from loglens.raw_lines import line_at, line_numbers
 from loglens.regexes import BlockScanner, ByteRegex, Gate, GatedScanner, alternation
 
 _BY_EXACT_WORDS = partial(by_words, digits_matter=True)
@@ -95,8 +96,7 @@ def _screen(data: bytes, with_re2: bool = True) -> tuple[list[int], list[int]]:
             escaped.append(match_end)
             continue
         if match_end > line_end:
-            line_start = data.rfind(b"\n", 0, match_end - 1) + 1
-            line_end, tried = data.find(b"\n", match_end - 1) + 1 or len(data), set()
+            (line_start, line_end), tried = line_at(data, match_end - 1), set()
         trigger = _LITERAL_LED[number]
         if number not in tried and (trigger.confirm is None or _is_confirmed(trigger, data, line_start, line_end)):
             suspects.append(line_start)
@@ -151,11 +151,7 @@ def _suspects_when_decoded(data: bytes, line_ends: list[int]) -> Iterator[int]:
     for layer, with_edges in escapes.decodings(lines):
         broken = sorted(end - 1 for end in _EDGE_SCANNER.match_ends(with_edges, 0, len(with_edges)))
         for text, offsets in ((layer, _screen(layer)[0]), (with_edges, broken)):
-            number = position = 0
-            for offset in offsets:
-                number += text.count(b"\n", position, offset)
-                position = offset
-                yield line_ends[number] - 1
+            yield from (line_ends[number] - 1 for number in line_numbers(text, offsets))
 
 
 def _matched_when_decoded(data: bytes, start: int, end: int, rules: Sequence[OperatorRule]) -> Iterator[int]:

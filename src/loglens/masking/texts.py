@@ -9,7 +9,7 @@ from loglens import marks
 from loglens.masking.echoes import Echoes, secret
 from loglens.masking.finder import ADDRESS, ECHO, NO_CONTEXT, Context, Edit, Finder
 from loglens.masking.markers import MARKER_OPENING, Markers
-from loglens.masking.rules.rule import Span
+from loglens.raw_lines import Span
 
 _MOST_PASSES = 6
 _MOST_REMEMBERED = 4096

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -19,12 +19,12 @@ from loglens.sources.snapshots import Snapshot
 from loglens.sources.streams import Stream
 
 # Every time holds one of these: a clock, a date, a count since 1970 or a run of digits with no separators.
-_SIGNS_OF_A_TIME = (
+_SIGNS_OF_A_TIME = BlockScanner((
     r"[0-9]:[0-9]{1,2}:[0-9]", r"[^0-9:][0-9]{1,2}:[0-9]{2}[^0-9)]", r"[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]",
     r"[0-9][-/.][0-9]{1,2}[-/.][0-9]{4}", r"[0-9]/[0-9]{1,2}/[0-9]", r"[0-9]{9}",
     r"[0-9]{4}/[0-9]{6}", r"[0-9]{6}[ T_-][0-9]{4}",
     r"[0-9][eE]\+?[01]?[0-9][,}]", r"[0-9]{2}\.[0-9]{2}\.[0-9]{2}[^0-9.]",
-)  # fmt: skip
+))  # fmt: skip
 _FIRST_STEP, _LONGEST_STEP = 512, 64 * limits.KIB
 
 
@@ -68,7 +68,7 @@ def inherited_times(block: Block, framer: Framer, frame: Frame) -> Sequence[int]
     opening = NO_TIME if block.opening_time is None else block.opening_time
     if frame.is_whole:
         return list(accumulate(times, lambda above, time: above if time is None else time, initial=opening))[1:]
-    if opening == NO_TIME and not any(times) and not _scanner().match_ends(block.data, block.start, block.end, 1):
+    if opening == NO_TIME and not any(times) and not _SIGNS_OF_A_TIME.match_ends(block.data, block.start, block.end, 1):
         return [NO_TIME] * len(times)
     whole = frame_of(block, framer)
     return pick(inherited_times(block, framer, whole), among(whole.starts(), set(frame.starts())))
@@ -108,9 +108,4 @@ def _times(framer: Framer, data: bytes, low: int, high: int, places: list[int]) 
 
 def _signs(data: bytes, start: int, end: int) -> list[int]:
     """Sorted offsets in the lines of data[start:end] that may have a time."""
-    return sorted({match_end - 2 for match_end in _scanner().match_ends(data, max(start - 1, 0), end)})
-
-
-@cache
-def _scanner() -> BlockScanner:
-    return BlockScanner(_SIGNS_OF_A_TIME)
+    return sorted({match_end - 2 for match_end in _SIGNS_OF_A_TIME.match_ends(data, max(start - 1, 0), end)})

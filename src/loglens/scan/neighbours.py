@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from loglens.cells import among
 from loglens.formats.frame import Frame, Framer
-from loglens.formats.frame.lines import Span
 from loglens.formats.frame.parts import unjoined_parts
 from loglens.formats.frame.writers import messages_by_writer
 from loglens.formats.json.jsontext import as_text
 from loglens.formats.text import catalog
 from loglens.masking import NOTHING_KNOWN, Known, Masker
+from loglens.raw_lines import Span, line_at
 from loglens.regexes import block_scanner
 from loglens.scan.screen import suspect_rows
 from loglens.sources.blocks import Block
@@ -35,8 +35,8 @@ class Neighbours:
         # The rows that the screen names, and those that a neighbour may give away.
         self.suspect_rows = suspect_rows(frame, masker, is_table=bool(table))
         for start, end in [*self._windows.key_ranges, *self._find_secrets()]:
-            line_start = block.data.rfind(b"\n", 0, start) + 1
-            self.suspect_rows.update(range(bisect_left(lines.starts, line_start), bisect_right(lines.starts, end)))
+            first = bisect_left(lines.starts, line_at(block.data, start)[0])
+            self.suspect_rows.update(range(first, bisect_right(lines.starts, end)))
 
     def known(self, line_starts: Iterable[int], span: Span) -> Known:
         """Of a record, given where each of its lines begins."""
@@ -66,7 +66,7 @@ class Neighbours:
                 return spans
         elif not self._framer.dialect.table:  # Only a line that the screen names can give another's secret away.
             starts = sorted({start for row in self.suspect_rows | lines.encoded for start in lines.file_starts(row)})
-            suspects = [(start, block.data.find(b"\n", start) + 1 or len(block.data)) for start in starts]
+            suspects = [(start, line_at(block.data, start)[1]) for start in starts]
         for run in (run for run in windows.runs(suspects) if run[0] < block.end and run[1] > block.start):
             for starts, texts in messages_by_writer(self._framer, block.data, run):
                 take(starts, self._masker.secrets_across(texts))

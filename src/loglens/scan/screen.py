@@ -24,6 +24,7 @@ from loglens.formats.text.records import TextRecords, group_fields
 from loglens.masking import Masker
 from loglens.masking.address_hints import EMAIL_HINT, HINTS, IPV6_HINT, hinted_rows
 from loglens.model import MISSING
+from loglens.raw_lines import line_numbers
 
 _ADDRESS_CHARACTERS = re.compile(r"(?:[\w.:@%+-]|[^\x00-\x7f]){2}", re.ASCII)
 # A word's last number cannot belong to an IPv6 address if it has five digits, or follows dotted numbers.
@@ -47,12 +48,7 @@ def suspect_rows(frame: Frame, masker: Masker, *, is_table: bool) -> set[int]:
 def screened(texts: Sequence[str], masker: Masker) -> list[int]:
     """The indexes of the texts that may hide something. None of them may hold a line end."""
     data = "\n".join([*texts, ""]).encode(errors="surrogatepass")
-    indexes, index, position = [], 0, 0
-    for offset in masker.suspect_lines(data, 0, len(data)) if data else ():
-        index += data.count(b"\n", position, offset)
-        position = offset
-        indexes.append(index)
-    return indexes
+    return list(line_numbers(data, masker.suspect_lines(data, 0, len(data)))) if data else []
 
 
 def masked_again(texts: Sequence[str], masker: Masker) -> Sequence[str]:

@@ -18,7 +18,7 @@ from loglens.formats.frame.continuations import Continuations
 from loglens.formats.frame.frame import Frame
 from loglens.formats.frame.joining import WIDEST_GAP, Joined, join, near_traces
 from loglens.formats.frame.layouts import BLANK, DIRECTIVE, HEADER, JSON, JSON_START, OTHER, Classifier, Layouts
-from loglens.formats.frame.lines import Lines, Span
+from loglens.formats.frame.lines import Lines
 from loglens.formats.json import structured
 from loglens.formats.json.jsontext import load_object
 from loglens.formats.json.layouts import read_objects
@@ -27,6 +27,7 @@ from loglens.formats.records import Framed
 from loglens.formats.text.records import BareRecords, TextRecords, levels_in
 from loglens.formats.time.calendar import in_offset, zones_in_lines
 from loglens.formats.time.times import TimestampParser
+from loglens.raw_lines import Span, lines_within
 from loglens.regexes import block_scanner
 
 TORN = "has JSON records that are torn or malformed, which were read as text"
@@ -71,7 +72,7 @@ class Framer:
         """The records of a span that hold these sorted offsets. If it will do, only the lines around them are read."""
         reaches = dict.fromkeys(places, 2 * self._margin + (not self._has_whole_lines))
         while not beyond and _BYTES_WORTH_A_SEARCH * len(places) + sum(reaches.values()) < span[1] - span[0]:
-            windows = _windows(data, span, reaches)
+            windows = lines_within(data, span, reaches)
             joined = self._joined(data, windows, groups_read)
             holders = _holders(joined, places)
             unsure = [
@@ -100,7 +101,7 @@ class Framer:
             return start
         reach = stop + 2 * _MARGIN - start if self._margin else 1024
         while True:
-            [(first, last)] = _windows(data, (low, high), {start: reach})
+            [(first, last)] = lines_within(data, (low, high), {start: reach})
             joined = self._joined(data, [(first, last)], GroupsRead())
             above, cut = (
                 joined.layouts.kinds[: bisect_left(joined.lines.starts, start)],
@@ -341,19 +342,6 @@ def _text_group(joined: Joined, heads: Rows, cut: Cut, times: TimestampParser) -
 def _texts_of(joined: Joined, heads: Rows) -> Sequence[str]:
     longer = among(heads, {*joined.below, *joined.lines.more})
     return replaced(pick(joined.lines.texts, heads), {index: joined.text(heads[index]) for index in longer})
-
-
-def _windows(data: bytes, span: Span, reaches: dict[int, int]) -> list[Span]:
-    """The whole lines within reach of the line of each place, as sorted spans that lie apart."""
-    windows: list[Span] = []
-    low, high = span
-    for place, reach in reaches.items():
-        start = data.rfind(b"\n", low, max((data.rfind(b"\n", low, place) + 1 or low) - reach, low)) + 1 or low
-        end = data.find(b"\n", (data.find(b"\n", place, high) + 1 or high) + reach - 1, high) + 1 or high
-        while windows and start <= windows[-1][1]:
-            start, end = min(start, windows[-1][0]), max(end, windows.pop()[1])
-        windows.append((start, end))
-    return windows
 
 
 def _holders(joined: Joined, places: Iterable[int]) -> dict[int, list[int]]:

@@ -106,7 +106,7 @@ def join(joined: Joined, rows: Rows, joins: Joins, is_header: Callable[[str], ob
         if previous >= 0 and kinds[previous] not in (JSON, DIRECTIVE):
             head = head_of.get(previous, previous)
             header = texts[head] if kinds[head] == HEADER else headers.get(head, "")
-            if joins(texts[previous], kinds[previous], texts[row], header) and _takes_more(joined, head):
+            if _takes_more(joined, head) and joins(texts[previous], kinds[previous], texts[row], header):
                 joined.add(head, previous, _last_frame(joined, head, row, frames) if row + 1 in frames else row)
                 if row not in head_of:
                     headers[row] = header

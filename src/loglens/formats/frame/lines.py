@@ -13,9 +13,8 @@ from loglens.formats.envelopes import Envelope
 from loglens.formats.labels import Labels
 from loglens.formats.text import repeats
 from loglens.formats.text.cleaning import clean, decoded
+from loglens.raw_lines import Span
 from loglens.split_text import SplitText
-
-Span = tuple[int, int]
 
 _FEW_LINES = 32
 

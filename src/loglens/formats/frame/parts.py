@@ -9,6 +9,7 @@ from loglens.formats.cutting import GroupsRead
 from loglens.formats.envelopes import CRI, DOCKER
 from loglens.formats.frame.framer import Framer
 from loglens.formats.frame.lines import Lines
+from loglens.raw_lines import lines_within
 from loglens.regexes import block_scanner, deferred
 
 Parts = tuple[Sequence[int], Sequence[str]]  # where the line of each begins, and its text
@@ -24,12 +25,20 @@ _CLOCK = deferred(r"\d:\d\d:\d\d\S*+")  # What follows the last in a prefix tell
 
 def unjoined_parts(framer: Framer, data: bytes) -> Iterator[Parts]:
     is_dockers = any(envelope.name.startswith("docker") for envelope in framer.dialect.envelopes)
-    signs, step = (_CRI_PART,) if is_dockers else (_CRI_PART, _DOCKER_LINE), _BUFFER_BYTES // 2
-    has_long_line = any(data.find(b"\n", start, start + step) < 0 for start in range(0, len(data) - step, step))
-    if has_long_line or block_scanner(signs).match_ends(data, 0, len(data), 1):
+    signs = (_CRI_PART,) if is_dockers else (_CRI_PART, _DOCKER_LINE)
+    if block_scanner(signs).match_ends(data, 0, len(data), 1) or _has_a_long_part(framer, data):
         lines = framer.lines(data, [(0, len(data))], GroupsRead())
         yield from _after_full_buffers(lines)
         yield from _in_stray_envelopes(lines)
+
+
+def _has_a_long_part(framer: Framer, data: bytes) -> bool:
+    step = _BUFFER_BYTES // 2
+    places = (start for start in range(0, len(data) - step, step) if data.find(b"\n", start, start + step) < 0)
+    if not (spans := lines_within(data, (0, len(data)), dict.fromkeys(places, 0))):
+        return False
+    lines = framer.lines(data, spans, GroupsRead())
+    return any(_fills_a_buffer(text) or '"std' in text for text in map(lines.whole, range(len(lines))))
 
 
 def _after_full_buffers(lines: Lines) -> Iterator[Parts]:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from loglens.formats.cutting import Cut
 from loglens.formats.frame.frame import Frame
 from loglens.formats.frame.framer import Framer
-from loglens.formats.frame.lines import Span
 from loglens.formats.json.jsontext import unescape
 from loglens.formats.json.records import JsonRecords
 from loglens.formats.text.lines import LineFormat
 from loglens.formats.text.records import TextRecords
+from loglens.raw_lines import Span
 
 
 class _Message(NamedTuple):

@@ -4,8 +4,9 @@ import re
 from socket import AF_INET6, inet_pton
 
 from loglens.masking.policy import RANDOM_TOKEN
-from loglens.masking.rules.rule import Rule, Span
+from loglens.masking.rules.rule import Rule
 from loglens.masking.views import CASED_LETTER, UNCASED_LETTER
+from loglens.raw_lines import Span
 
 _NOT_A_MAILBOX = re.compile(
     rb"@(?:[\w.-]{1,200}\.(?:service|socket|timer|mount|slice|scope|target|device|png|jpe?g|gif|svg|webp|avif)"

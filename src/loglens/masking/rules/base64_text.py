@@ -5,7 +5,8 @@ from binascii import a2b_base64
 from collections.abc import Callable
 
 from loglens.masking.rules import values
-from loglens.masking.rules.rule import Rule, Span
+from loglens.masking.rules.rule import Rule
+from loglens.raw_lines import Span
 
 # Four characters that stand for three of ASCII text. About one random group in ten does.
 _TEXT_GROUP = r"[CDI-Za-f][AC-HQS-Xgi-nwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589](?:[\w+-]|\\*/)"

@@ -7,7 +7,8 @@ import re
 
 from loglens.masking.rules import names, values
 from loglens.masking.rules.extents import Reading, read_whole
-from loglens.masking.rules.rule import Rule, Span, last_group
+from loglens.masking.rules.rule import Rule, last_group
+from loglens.raw_lines import Span
 
 # Between two arguments, on a command line, in a printed list or in an audit record.
 _GAP = r"""(?:[ \t]* \\\r?\n[ \t]*|[ \t]+|["'](?:, ?| )["']|" a\d+=")"""

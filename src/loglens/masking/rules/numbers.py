@@ -2,7 +2,8 @@
 
 import re
 
-from loglens.masking.rules.rule import Rule, Span
+from loglens.masking.rules.rule import Rule
+from loglens.raw_lines import Span
 
 # Issuer prefixes with the lengths that each issues. Nothing starts with 1, as epoch times do.
 _ISSUED = re.compile(

@@ -5,7 +5,8 @@ from binascii import a2b_base64
 
 from loglens.masking.rules import names, values
 from loglens.masking.rules.extents import Reading
-from loglens.masking.rules.rule import Rule, Span, only
+from loglens.masking.rules.rule import Rule, only
+from loglens.raw_lines import Span
 
 _PORT_AND_PATH = re.compile(rb"\d{1,5}+[/?#,]")
 _WEB_SCHEME = re.compile(rb"(?i)(?:http|ws)s?://[^/]*+\Z")

@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import groupby
 from string import ascii_letters, digits
 
-from loglens.masking.rules.rule import Span
 from loglens.masking.rules.values import JUMBLE, roughness
+from loglens.raw_lines import Span
 from loglens.spelling import words_of
 
 SHORTEST = 16

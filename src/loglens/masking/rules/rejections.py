@@ -5,7 +5,8 @@ import re
 from loglens.masking.rules import names, values
 from loglens.masking.rules.extents import Reading, read_value, read_whole
 from loglens.masking.rules.names import SecretKind
-from loglens.masking.rules.rule import Rule, Span, last_group
+from loglens.masking.rules.rule import Rule, last_group
+from loglens.raw_lines import Span
 from loglens.regexes import ByteRegex
 
 _NAME = rf"[\w.-]*{names.STEM_TO_END}\b"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from loglens.masking.rules import values
+from loglens.raw_lines import Span
 from loglens.regexes import ByteRegex
 
-Span = tuple[int, int]
 Hit = tuple[int, int, str]  # start, end, category
 
 # For hints: where a word starts, also after an escape such as \n or a hidden address.

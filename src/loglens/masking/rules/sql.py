@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from loglens.masking.rules import names
 from loglens.masking.rules.extents import Reading
 from loglens.masking.rules.names import SecretKind
-from loglens.masking.rules.rule import Hit, Rule, Span
+from loglens.masking.rules.rule import Hit, Rule
+from loglens.raw_lines import Span
 from loglens.regexes import deferred
 
 _INSERT = rf"(?i:(?:insert|replace)(?: \w+)?\s+into\s+[^\s(]+\s*|update \S+ set )\([^\n()]*(?i:{names.STEM})"

@@ -3,8 +3,9 @@
 import re
 
 from loglens.masking.rules import values
-from loglens.masking.rules.rule import WORD_START, Rule, Span
+from loglens.masking.rules.rule import WORD_START, Rule
 from loglens.masking.rules.vendors import VENDORS
+from loglens.raw_lines import Span
 
 _BODIES = {
     prefix: (characters, least) for prefixes, characters, least in VENDORS.values() for prefix in prefixes.split()

@@ -8,7 +8,6 @@ from loglens.formats.text.catalog.parts import (
     LOGRAGE_START,
     NO_ANSWER,
     NOON,
-    RAILS_TAGS,
     RUBY_START,
     WORD,
     columns,
@@ -17,6 +16,7 @@ from loglens.formats.text.lines import LineFormat
 from loglens.formats.text.pairs import QUOTED
 from loglens.formats.text.pieces import METHOD, REQUEST, time_group
 from loglens.model import WARNING
+from loglens.spelling import RAILS_TAGS
 
 access_log = partial(LineFormat, is_access_log=True, is_one_line=True)
 

@@ -7,7 +7,6 @@ from loglens.formats.text.catalog.parts import (
     LOGGER,
     LOGRAGE_START,
     NOON,
-    RAILS_TAGS,
     RUBY_START,
     THREAD,
     WORD,
@@ -16,6 +15,7 @@ from loglens.formats.text.lines import HEAD_END, LineFormat
 from loglens.formats.text.pieces import MESSAGE, time_group
 from loglens.formats.time.shapes import MONTH_WORD
 from loglens.model import DEBUG, ERROR, FATAL, INFO, TRACE, WARNING
+from loglens.spelling import RAILS_TAGS
 
 # java.util.logging writes its levels in the machine's language.
 _JAVA_WORDS = {

@@ -19,7 +19,6 @@ HAPROXY_START = (
 )
 NO_ANSWER = {"000": WARNING, "0": WARNING}  # statuses where the connection ended before an answer
 RUBY_START = rf"[DIWEFA], \[{ISO} ?#(?P<pid>\d++)\] ++"
-RAILS_TAGS = r"(?>(?:\[[^\]\n]{1,100}+\] ){0,4})"
 LOGRAGE_START = r"method=[A-Z]++ path=\S++ format=\S*+ controller="
 AUDIT_START = r"(?:node=\S++ )?type=\S++ msg=audit\("
 
