@@ -5,12 +5,17 @@ import gzip
 import io
 import json
 import random
+import subprocess
+import sys
+import sysconfig
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from itertools import accumulate, count
+from functools import cache
+from itertools import accumulate, count, cycle
 from pathlib import Path
 from string import ascii_letters, digits
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from evtx import PyEvtxParser
@@ -204,6 +209,25 @@ def _build(dice: random.Random, at: datetime) -> str:
     return f"{at:%FT%T.%f}0Z {line}" + ((secret := _secret(dice)) and f" NPM_TOKEN={secret}")
 
 
+@cache
+def _printed_by_tools() -> Iterator[str]:
+    """Over and over, the lines that this machine's Python and pytest print in a verbose job on this project."""
+    jobs = (
+        ("-m", "compileall", "-f", sysconfig.get_path("purelib")),
+        ("-v", "-X", "importtime", "-c", "import mcp.server"),
+        ("-m", "pytest", "-v", "-p", "no:cacheprovider", "--color=yes", "--durations=0", "tests/formats"),
+    )
+    with TemporaryDirectory() as bytecode:
+        python, project = (sys.executable, "-X", f"pycache_prefix={bytecode}"), Path(__file__).parents[1]
+        runs = [subprocess.run([*python, *job], cwd=project, capture_output=True, text=True) for job in jobs]
+    printed = "".join(f"##[group]Run python\n{run.stdout}{run.stderr}" for run in runs)
+    return cycle(printed.splitlines())
+
+
+def _real_build(_: random.Random, at: datetime) -> str:
+    return f"{at:%FT%T.%f}0Z {next(_printed_by_tools())}"
+
+
 def _rails(dice: random.Random, at: datetime) -> str:
     """A request as a development log has it, with no header on its lines."""
     path, took, number = _filled(dice, dice.choice(_PATHS)), _took(dice), dice.randrange(60_000)
@@ -284,7 +308,8 @@ LOGS = {
     "0.log": Log("JSON in CRI", _cri, "parcel"),
     "container-json.log": Log("Java in Docker's JSON", _docker, "parcel"),
     "go.log": Log("Text with no levels", _go, "parcel"),
-    "build.log": Log("A CI run", _build, "parcel"),
+    "build.log": Log("A made-up CI run", _build, "parcel"),
+    "tools.log": Log("A CI run of real tools' output, repeated", _real_build, "compiling"),
     "development.log": Log("Rails", _rails, "parcel"),
     "journal.json": Log("A journal's export", _journal, "port "),
     "tokens.log": Log("A random token on every line", _with_random_id, "parcel"),
