@@ -31,14 +31,13 @@ class SplitText(Sequence[str]):
     def __init__(self, text: str, data: bytes, starts: Sequence[int]) -> None:
         """`text` is ASCII, and is what `data` holds from the first of `starts` on. It has more than one line."""
         self.text, self.data, self.starts = text if text.endswith("\n") else f"{text}\n", data, starts
-        self._lines: Any = _SlicedLines(self.text, starts)
+        self._lines: _SlicedLines | list[str] = _SlicedLines(self.text, starts)
 
     def __len__(self) -> int:
         return len(self.starts)
 
     def __iter__(self) -> Iterator[str]:
-        lines: list[str] = self.by_row(2 * len(self))
-        return iter(lines)
+        return iter(self._split())
 
     def __getitem__(self, row: Any) -> Any:
         if isinstance(row, slice):
@@ -51,7 +50,10 @@ class SplitText(Sequence[str]):
             self._lines.update(zip(rows, lines, strict=True))
 
     def by_row(self, wanted: int) -> Any:
-        if isinstance(self._lines, _SlicedLines) and _LINES_WORTH_A_SLICE * (wanted - len(self._lines)) > len(self):
+        return self._split() if _LINES_WORTH_A_SLICE * (wanted - len(self._lines)) > len(self) else self._lines
+
+    def _split(self) -> list[str]:
+        if isinstance(self._lines, _SlicedLines):
             self._lines = self.text.split("\n")
             self._lines.pop()
         return self._lines

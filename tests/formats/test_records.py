@@ -177,3 +177,11 @@ def test_bait_in_a_file_of_records_ends(open_log, opening):
     lines = [start + bait * (50_000 // len(bait)) for bait in baits for start in ("", opening[-1])]
     logs = open_log([*opening * 100, *lines, *opening * 100])
     assert logs.summary("aggregate_logs")["total"] >= 200
+
+
+def test_a_statement_that_quotes_a_log_line_stays_in_its_slow_query(dispatch, root):
+    head = (
+        "# Time: 2026-09-01T12:00:00Z\n# User@Host: a[a] @ web []\n# Query_time: 2.000000\nINSERT INTO jobs VALUES ('\n"
+    )
+    (root / "app.log").write_text((head + "2026-09-01 10:00:00 jammed\n" * 9 + "');\n") * 90)
+    assert dispatch(root, block_bytes=2048).summary("aggregate_logs")["total"] == 90

@@ -180,3 +180,10 @@ def test_no_line_of_a_run_is_taken_to_be_far_from_every_hint(seed):
     assert len(far) > 100 and len(runs) == 5
     assert not windows.may_bear_on(lambda _: (), ((start, end - 1) for start, end in spans if start in far))
     assert [start for start in far for low, high in runs if low <= start < high] == []
+
+
+def test_a_search_sees_every_example_in_which_one_line_gives_another_away():
+    texts = [text for text in map(written, ALL_EXAMPLES) if MASKER.secrets_across(text.split("\n"))]
+    assert len(texts) > 20
+    for data in (f"{text}\n".encode() for text in texts):
+        assert MASKER.context_windows(data, 0, len(data)).may_bear_on(lambda _: (), [(0, len(data))]), data

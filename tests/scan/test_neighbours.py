@@ -175,6 +175,18 @@ def test_a_secret_is_hidden_where_only_its_length_shows_that_a_line_was_split(di
     assert SECRET[6:] in redacted(lines(kibibytes * limits.KIB + 2))
 
 
+@pytest.mark.parametrize("opening", ["lit", "\x1b[32mlit\x1b[0m", "\ufefflit"])
+@pytest.mark.parametrize("around", [docker_part, ENVELOPES["levels"]], ids=["shipped", "stray"])
+def test_a_full_part_is_known_by_its_written_length_and_gives_a_repeat_away(dispatch, root, around, opening):
+    ending, calm = f" password={SECRET[:6]}", [around(f"work goes on {'-' * 200}")] * 400
+    head = opening + "-" * (16 * limits.KIB - len(opening.encode()) - len(ending)) + ending
+    lines = [*calm, *map(docker_part, [head, f"{SECRET[6:]} twelve"]), around(f"again {SECRET}"), *calm]
+    (root / "app.log").write_text("\n".join(lines))
+    logs = dispatch(root)
+    assert SECRET[6:] not in json.dumps(logs.events(text="twelve") + logs.events(text="again")) + redacted(lines)
+    assert logs.events(text=SECRET[7:]) == []
+
+
 def test_a_split_secret_is_hidden_in_a_stray_envelope_within_a_known_one():
     parts = [docker_part("in pass"), docker_part(f"word={SECRET}\n")]
     calm = [f"work goes on {'-' * 200}"] * 400

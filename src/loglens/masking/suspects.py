@@ -26,6 +26,7 @@ _OF_RULES = [
     for pattern in rule.hints
     if pattern not in neighbours.HINTS
 ]
+# Every branch of these needs a name, as `telling_lines` assumes.
 _NAMED_CONTEXT = [hint for hint in neighbours.HINTS if names.STEM in hint or names.STEM_TO_END in hint]
 # Hyperscan finds these by their literals, at little cost for each.
 _LITERAL_LED = (

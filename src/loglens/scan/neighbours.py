@@ -31,6 +31,7 @@ class Neighbours:
         added = (known for known in framer.dialect.formats if known not in catalog.FORMATS)
         names = table.columns if table else tuple(name for known in added for name in known.content_groups)
         self._has_telling_columns = masker.hides_by_name(names)
+        self._unjoined = list(unjoined_parts(framer, block.data)) if masker.policy.enabled else []
         self._secrets: dict[int, set[str]] = defaultdict(set)  # by the start of their line
         # The rows that the screen names, and those that a neighbour may give away.
         self.suspect_rows = suspect_rows(frame, masker, is_table=bool(table))
@@ -57,7 +58,7 @@ class Neighbours:
                 self._secrets[starts[index]] |= secrets
                 spans.append((starts[index], starts[index]))
 
-        for starts, parts in unjoined_parts(self._framer, block.data) if self._masker.policy.enabled else ():
+        for starts, parts in self._unjoined:
             take(starts, self._masker.secrets_across(parts, are_parts=True))
         if not frame.is_whole:
             records = ((lines.starts[head], frame.joined.end(head)) for head in frame.heads)
@@ -78,6 +79,9 @@ class Neighbours:
     def _as_read(self, span: Span) -> Iterator[tuple[int, int, bytes]]:
         """The lines of a span that are split or encoded, as their text, and its suspect rows, with their names."""
         block, dialect = self._block, self._framer.dialect
+        for starts, parts in self._unjoined:
+            if starts[0] < span[1] and starts[-1] >= span[0]:
+                yield starts[0], line_at(block.data, starts[-1])[1], "".join(parts).encode(errors="replace")
         if self._frame.is_whole and span == (block.start, block.end):
             frame, suspects = self._frame, self.suspect_rows
         elif self._has_telling_columns:

@@ -21,6 +21,7 @@ from loglens.formats.text import catalog, w3c
 from loglens.masking import Mark
 from loglens.masking.policy import RANDOM_TOKEN
 from loglens.model import INFO
+from loglens.raw_lines import line_at
 from loglens.regexes import Alarm, BlockScanner
 from loglens.sources.blocks import Block
 from loglens.spelling import RAW_COLOUR, SIGN_OF_COLOUR
@@ -93,7 +94,7 @@ class Prefilter:
             ends = _scanner(self.careful).match_ends(*span, most + 1)
         if len(ends) > most:
             return None
-        starts = {block.data.rfind(b"\n", 0, match_end - 1) + 1 for match_end in ends}
+        starts = {line_at(block.data, match_end - 1)[0] for match_end in ends}
         return sorted(starts if block.start else {0, *starts})
 
     def rules_out(self, whole_file: bytes) -> bool:

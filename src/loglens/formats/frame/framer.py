@@ -170,7 +170,7 @@ class Framer:
     @lru_cache(maxsize=8)  # noqa: B019  Two blocks share each edge, and a framer is kept anyway.
     def _all_begin_records(self, data: bytes) -> bool:
         texts = self.lines(data, [(0, len(data))], self._read_at_edges).texts
-        if len(texts) == 1 and self._classifier.header(texts[0]):
+        if self.dialect.absorbs and self._classifier.header(texts[0]):  # The usual case, which has one line.
             return True
         kinds = self._classify(texts, self._read_at_edges).kinds
         return bool(kinds) and OTHER not in kinds and BLANK not in kinds

@@ -168,9 +168,9 @@ class Classifier:
         tried = range(len(texts)) if 8 * len(left) > 7 * len(texts) else left
         cut, fits, misfits = Cut(line_format, pick(texts, tried), groups_read.of(line_format)).sorted_out()
         rows, layouts.other = pick(tried, fits), pick(tried, misfits)
-        if tried != left:
+        if len(tried) > len(left):
             layouts.other = pick(left, among(left, set(layouts.other)))
-        if len(rows) + len(layouts.other) > len(left):
+        if len(rows) + len(layouts.other) > len(left):  # Some that fit were taken before.
             cut, rows = cut.at(kept := among(rows, set(left))), pick(rows, kept)
         # A learned format asks only for a time, so a line to which it gives no level may be in another.
         is_loose = line_format.name == "text" and "level" in line_format.groups and line_format in self._learned

@@ -11,12 +11,13 @@ from loglens.formats.frame.framer import Framer
 from loglens.formats.frame.lines import Lines
 from loglens.raw_lines import lines_within
 from loglens.regexes import block_scanner, deferred
+from loglens.spelling import SIGN_OF_COLOUR
 
 Parts = tuple[Sequence[int], Sequence[str]]  # where the line of each begins, and its text
 
-_BUFFER_BYTES = (
-    16 * limits.KIB
-)  # Docker and containerd split a line after so many, and journald after three times that.
+# Docker and containerd split a line after so many, and journald after three times that.
+_BUFFER_BYTES = 16 * limits.KIB
+_DROPPED = deferred(rf"{SIGN_OF_COLOUR}|\xef\xbb\xbf|\\u(?:001b|feff)|27, ?91".encode())  # What a text loses when read.
 _CRI_PART, _DOCKER_LINE = " std(?:out|err) P", r'stream\\*" *: *\\*"std'
 _LONGEST_PREFIX = 800
 _ENVELOPE_START = deferred(rf'{CRI.prefix.pattern}|\{{ ?"')
@@ -38,21 +39,24 @@ def _has_a_long_part(framer: Framer, data: bytes) -> bool:
     if not (spans := lines_within(data, (0, len(data)), dict.fromkeys(places, 0))):
         return False
     lines = framer.lines(data, spans, GroupsRead())
-    return any(_fills_a_buffer(text) or '"std' in text for text in map(lines.whole, range(len(lines))))
+    return any(_may_fill_a_buffer(lines, row) or '"std' in lines.texts[row] for row in range(len(lines)))
 
 
 def _after_full_buffers(lines: Lines) -> Iterator[Parts]:
     """Where a shipper or a journal passed the parts on as lines, only their length shows what they are."""
     for rows in split_by(lines.stream_keys(), range(len(lines))).values():
         for pair in pairwise(rows):
-            if _fills_a_buffer(lines.whole(pair[0])):
+            if _may_fill_a_buffer(lines, pair[0]):
                 yield pick(lines.starts, pair), list(map(lines.whole, pair))
 
 
-def _fills_a_buffer(text: str) -> bool:
-    """Each byte of a character that was cut in two is replaced by three."""
+def _may_fill_a_buffer(lines: Lines, row: int) -> bool:
+    start, end, text = lines.starts[row], lines.end(row), lines.whole(row)
+    if end - start < _BUFFER_BYTES or row in lines.split:
+        return False
     buffers, more = divmod(len(text.encode(errors="replace")), _BUFFER_BYTES)
-    return buffers > 0 and more <= 2 * text.count("\ufffd")
+    # Each byte of a character that was cut in two is replaced by three.
+    return (buffers > 0 and more <= 2 * text.count("\ufffd")) or bool(_DROPPED.search(lines.data, start, end))
 
 
 def _in_stray_envelopes(lines: Lines) -> Iterator[Parts]:
@@ -69,5 +73,5 @@ def _in_stray_envelopes(lines: Lines) -> Iterator[Parts]:
         for row in sorted(inner.split):
             parts = envelope.unwrap(pick(texts, inner.parts(row)), GroupsRead()).texts
             # Some shippers drop the line end that tells Docker's whole lines from its parts.
-            if envelope is CRI or row not in inner.unfinished or any(map(_fills_a_buffer, parts)):
+            if envelope is CRI or row not in inner.unfinished or max(map(len, parts)) >= _BUFFER_BYTES // 4:
                 yield pick(outer.starts, inner.parts(row)), parts

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from operator import not_
 from typing import Any
 
 from loglens.cells import without
@@ -34,7 +33,7 @@ def is_slow_query_log(lines: Sequence[str]) -> bool:
 class SlowQueryFramer(Framer):
     def _classify(self, texts: Sequence[str], groups_read: GroupsRead) -> Layouts:
         layouts = Layouts(texts, range(len(texts)))
-        layouts.blank = layouts.take_if(map(not_, map(str.strip, texts)))
+        layouts.take_blank()
         layouts.directives = layouts.take_if(map(_BANNER.match, layouts.others()))
         return layouts
 
