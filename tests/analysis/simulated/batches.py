@@ -78,7 +78,7 @@ def episodes_in(lines):
                 close_up.add(file, own.select(is_near, own.columns))
         return close_up
 
-    return find_episodes(Scene(signals, signals.counted.patterns(), signals.counted.traffic), look).lasting
+    return find_episodes(Scene(signals, signals.counted.patterns(), signals.counted.traffic), look)[0]
 
 
 def seconds(time):

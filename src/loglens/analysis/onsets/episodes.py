@@ -1,11 +1,10 @@
 """Findings that belong together, as episodes."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from loglens import limits
 from loglens.analysis.onsets.blips import sort_out
-from loglens.analysis.onsets.close_up import CloseUp, Look, just_after
+from loglens.analysis.onsets.close_up import Look, just_after, place_edge
 from loglens.analysis.onsets.rises import first_error, rises_in_others, rises_in_trouble
 from loglens.analysis.onsets.signals import Finding, Kind, Scene
 from loglens.analysis.onsets.silences import silences
@@ -30,13 +29,11 @@ class Episode:
     example: tuple[Location, Shape] | None
 
 
-class Episodes(NamedTuple):
-    lasting: list[Episode]  # strongest first
-    blips: list[Finding]
+def find_episodes(scene: Scene, look: Look) -> tuple[list[Episode], list[Finding]]:
+    """The episodes, strongest first, and the blips.
 
-
-def find_episodes(scene: Scene, look: Look) -> Episodes:
-    """In a log of phases, warnings that end were a phase, and neither a pace nor a duration is usual."""
+    In a log of phases, warnings that end were a phase, and neither a pace nor a duration is usual.
+    """
     findings = _without_echoes(list(rises_in_trouble(scene)))
     if scene.is_phased:
         findings = [finding for finding in findings if finding.level >= ERROR or _outlasts_a_phase(finding, scene)]
@@ -46,11 +43,11 @@ def find_episodes(scene: Scene, look: Look) -> Episodes:
     lasting = lasting or list(first_error(scene))
     if not (lasting or scene.is_phased):
         others = [finding for finding in rises_in_others(scene) if not _takes_over(scene, finding)]
-        lasting = sort_out(sorted(others, key=_rank), scene, look).lasting
+        lasting, _ = sort_out(sorted(others, key=_rank), scene, look)
     clusters = _clusters(lasting)[: limits.EPISODES]
     if scene.is_phased:  # A run fails once, and what follows comes of that.
         clusters.sort(key=lambda members: (members[0].level < ERROR, members[0].start.time))
-    return Episodes([_episode(members, scene, look) for members in clusters], blips)
+    return [_episode(members, scene, look) for members in clusters], blips
 
 
 def _outlasts_a_phase(finding: Finding, scene: Scene) -> bool:
@@ -82,14 +79,14 @@ def _episode(members: list[Finding], scene: Scene, look: Look) -> Episode:
     lasted_to = max(one.stop.sure_time for one in (members[0], *alike))
     late = [one for one in (members[0], *alike) if one.stop.time >= lasted_to]
     last = max(late, key=lambda one: (one.has_ended, one.stop.sure_time, one.evidence))
-    at = first.start.time if first.is_placed else look(CloseUp(first, fields, is_start=True)).moment()
-    ended_at = look(CloseUp(last, fields, is_start=False)).moment() if last.has_ended else None
+    at = first.start.time if first.is_placed else place_edge(first, fields, look, is_start=True)[0]
+    ended_at = place_edge(last, fields, look, is_start=False)[0] if last.has_ended else None
     ended_at = ended_at if ended_at is None or ended_at > at else max(last.stop.time, at + last.width)
     ended_at = ended_at and _end_of_errors(scene, at, ended_at)
     parts = (one for one in alike if not any(set() < other.subject.shapes < one.subject.shapes for other in alike))
     label = max(parts, key=_telling)
-    example = look(CloseUp(label, fields, is_start=True)).example()
-    return Episode(kind, at, ended_at, members, label.count, example)
+    start, close = place_edge(label, fields, look, is_start=True)
+    return Episode(kind, at, ended_at, members, label.count, close.example_near(start))
 
 
 def _end_of_errors(scene: Scene, at: int, ended_at: int) -> int:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from loglens import limits
-from loglens.analysis.onsets.close_up import W
+from loglens.analysis.onsets.close_up import CloseUp
 from loglens.analysis.onsets.episodes import Episode, find_episodes
 from loglens.analysis.onsets.signals import Finding, Kind, Scene, Signals
 from loglens.analysis.pattern_counts import PatternCounts
@@ -49,19 +49,19 @@ def search(call: Call, query: ResumableQuery) -> Search:
         return found
     numbers = count()
 
-    def look(watcher: W) -> W:
-        near = within(selection, watcher.since, watcher.until)
-        return query.fold(call, f"close-up {next(numbers)}", watcher, near) if query.is_complete else watcher
+    def look(close: CloseUp) -> CloseUp:
+        near = within(selection, close.since, close.until)
+        return query.fold(call, f"close-up {next(numbers)}", close, near) if query.is_complete else close
 
     scene = Scene(signals, counted.patterns(), traffic)
-    episodes = find_episodes(scene, look)
+    episodes, blips = find_episodes(scene, look)
     if not query.is_complete:
         return found
-    found.episodes, found.width = episodes.lasting, scene.timeline.width
-    if episodes.lasting:
-        found.notices += _of_onset(query, episodes.lasting[0], scene.timeline.width)
+    found.episodes, found.width = episodes, scene.timeline.width
+    if episodes:
+        found.notices += _of_onset(query, episodes[0], scene.timeline.width)
     else:
-        found.notices += _of_no_onset(signals, episodes.blips)
+        found.notices += _of_no_onset(signals, blips)
         found.notices += [_PHASED] * scene.is_phased
         if counted.counts.untimed:  # With an onset, the scans of its two sides count these.
             found.notices.append(f"For lack of a time, {events(counted.counts.untimed)} could not be watched.")
