@@ -42,12 +42,11 @@ def run(call: Call) -> Answer:
             aggregation = query.fold(call, "passing", Aggregation(question, membership, is_judged=True))
         keys = list(filter(membership.passes, aggregation.groups))
     rows = AggregateRows(aggregation, call.ids)
-    keys, limit = rows.ordered(keys, call.arguments["sort"]), call.arguments["limit"]
-    lists = [RowList("groups", keys, limit or _GROUPS, rows.group)] if question.group_by else []
+    keys = rows.ordered(keys, call.arguments["sort"])
+    lists = [RowList("groups", keys, _GROUPS, rows.group)] if question.group_by else []
     if aggregation.width:
         # A histogram with its end missing misleads, so only a limit that the caller gave cuts it.
-        buckets = _buckets(aggregation)
-        lists.append(RowList("buckets", buckets, limit or limits.BUCKETS, rows.bucket))
+        lists.append(RowList("buckets", _buckets(aggregation), limits.BUCKETS, rows.bucket))
     total, head = aggregation.counts.total, rows.head()
     answer = query.answer(call, lists, is_empty=not total)
     if question.group_by and not is_undecided:

@@ -13,7 +13,7 @@ from loglens.model import LEVELS, iso_time
 from loglens.quantities import unit_of_name
 from loglens.tools.arguments import spell_length
 from loglens.tools.ids import Ids
-from loglens.tools.resumable import occurrences, time_range, totals
+from loglens.tools.resumable import occurrences, shown_times, totals
 
 # Each order of groups, with the argument that it needs.
 SORTS = {
@@ -48,7 +48,7 @@ class AggregateRows:
         return {
             "count": group.events,
             **self._measured(measures, [key], group.events, measures.distinct.get(key)),
-            **(time_range(group.first, group.last) if group.first != NEVER else {}),
+            **(shown_times(first_time=group.first, last_time=group.last) if group.first != NEVER else {}),
             "example": self._ids.event(group.file.id, group.file.generation, group.offset),
             "content": dict(zip(self._question.group_by, group.values, strict=True)),
         }

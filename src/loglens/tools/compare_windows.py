@@ -1,6 +1,7 @@
 """compare_windows: when trouble began, and how two stretches of time or two sets of files differ."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -13,6 +14,7 @@ from loglens.analysis.onsets.signals import Kind
 from loglens.analysis.pattern_counts import Found, PatternCounts
 from loglens.analysis.sides import Side
 from loglens.analysis.values import NewValue
+from loglens.execute.full_scan import FullScan
 from loglens.execute.ranges import ENDLESS
 from loglens.model import iso_time
 from loglens.scan.batch import NO_TIME
@@ -23,9 +25,9 @@ from loglens.tools.comparison import onset
 from loglens.tools.comparison.arrivals import arrivals, without_restatements
 from loglens.tools.comparison.causes import causes, row_at
 from loglens.tools.comparison.plan import Plan, begin, within
-from loglens.tools.comparison.sides import read_side
+from loglens.tools.comparison.sides import extent, read_side
 from loglens.tools.patterns import APPROXIMATE, ROWS, PatternRows
-from loglens.tools.resumable import ResumableQuery, RowList
+from loglens.tools.resumable import ResumableQuery, RowList, Unfinished, shown_times
 from loglens.tools.selection import FILTERS, Selection
 from loglens.tools.tool import Call, Tool
 
@@ -40,63 +42,68 @@ _DOUBTFUL = (
 
 @dataclass
 class _Comparison:
-    baseline: Side = field(default_factory=Side)
-    current: Side = field(default_factory=Side)
+    """It is filled step by step, so that it has what was known when the time limit stopped a scan."""
+
     head: dict[str, Any] = field(default_factory=dict)
-    lists: dict[str, RowList] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     is_approximate: bool = False
+    # These wait for the last scan. Half a comparison would call new whatever the unread half holds.
+    lists: dict[str, RowList] = field(default_factory=dict)
 
 
 def run(call: Call) -> Answer:
     query: ResumableQuery = call.state or begin(call)
     plan: Plan = query.plan
-    if plan.baseline:
-        compared = _compare(call, query, (plan.baseline, query.selection))
-    elif plan.at is not None:
-        compared = _around(call, query, plan.at)
-    else:
-        compared = _at_onset(call, query)
-    baseline, current = compared.baseline, compared.current
-    # Half a comparison would call new whatever the unread half holds.
-    filled = compared.lists if query.is_complete else {}
-    lists = [filled[name] for name in _CAUSES if name in filled]
-    lists += [filled.get(name) or RowList(name, (), 0, dict) for name in _DIFFERENCES]
-    answer = query.answer(call, lists, is_empty=not (baseline.total or current.total))
-    answer.head = lambda _: compared.head | {"baseline": baseline.shown(), "current": current.shown()}
+    compared = _Comparison()
+    with suppress(Unfinished):
+        if plan.baseline:
+            _compare(call, query, compared, (plan.baseline, query.selection))
+        elif plan.at is not None:
+            compared.head = shown_times(at=plan.at)
+            _compare(call, query, compared, _around(query, plan.at, None), plan.at)
+        else:
+            _at_onset(call, query, compared)
+    lists = [compared.lists[name] for name in _CAUSES if name in compared.lists]
+    lists += [compared.lists.get(name) or RowList(name, (), 0, dict) for name in _DIFFERENCES]
+    # Until an onset is found, all that was searched is shown as the baseline.
+    scans = {name: query.scans[name] for name in ("all", "baseline", "current") if name in query.scans}
+    baseline, current = _side_shown(scans.get("baseline") or scans["all"]), _side_shown(scans.get("current"))
+    answer = query.answer(call, lists, is_empty=not (baseline["total"] or current["total"]))
+    answer.head = lambda _: compared.head | {"baseline": baseline, "current": current}
     answer.notices += compared.notices
-    if compared.is_approximate or baseline.counted.is_approximate or current.counted.is_approximate:
+    if compared.is_approximate or any(scan.fold.counted.is_approximate for scan in scans.values()):
         answer.notices += [APPROXIMATE, _DOUBTFUL]
-    if (name := call.arguments["value"]) and query.is_complete and not _has_durations(query, compared):
+    has_durations = any(any(scan.fold.durations.groups.values()) for scan in scans.values())
+    if (name := call.arguments["value"]) and query.is_complete and not has_durations:
         answer.notices.append("No matching event has a duration in the value field.")
         notices.explain_names(call, query.selection, answer, "value", [name])
     return answer
 
 
-def _has_durations(query: ResumableQuery, compared: _Comparison) -> bool:
-    folds = [query.scans["all"].fold] if "all" in query.scans else [compared.baseline, compared.current]
-    return any(any(fold.durations.groups.values()) for fold in folds)
+def _side_shown(scan: FullScan[Any] | None) -> dict[str, Any]:
+    if scan is None:
+        return {"total": 0}
+    since, until = extent(scan)
+    return shown_times(since=since, until=until) | {"total": scan.fold.counted.counts.total}
 
 
-def _at_onset(call: Call, query: ResumableQuery) -> _Comparison:
-    found = onset.search(call, query)
-    if not found.episodes:
-        return _Comparison(found.whole, notices=found.notices)
-    strongest, *others = found.episodes
-    incidents = [range(other.at - found.width, (other.ended_at or ENDLESS) + found.width) for other in others]
-    compared = _around(call, query, strongest.at, strongest, incidents)
+def _at_onset(call: Call, query: ResumableQuery, compared: _Comparison) -> None:
+    episodes, width, compared.notices = onset.search(call, query)
+    if not episodes:
+        return
+    strongest, *others = episodes
+    incidents = [range(other.at - width, (other.ended_at or ENDLESS) + width) for other in others]
     compared.head = _shown(strongest)
+    _compare(
+        call, query, compared, _around(query, strongest.at, strongest.ended_at), strongest.at, strongest, incidents
+    )
     if others:
-        row = partial(_episode_row, call, PatternRows(call, found.whole.counted))
-        compared.lists["episodes"] = RowList("episodes", others, call.arguments["limit"] or ROWS, row, len(others))
-    compared.notices[:0] = found.notices
-    compared.is_approximate |= found.whole.counted.is_approximate
-    return compared
+        row = partial(_episode_row, call, PatternRows(call, query.scans["all"].fold.counted))
+        compared.lists["episodes"] = RowList("episodes", others, ROWS, row, len(others))
 
 
 def _shown(episode: Episode) -> dict[str, str]:
-    ending = {} if episode.ended_at is None else {"ended_at": iso_time(episode.ended_at)}
-    return {"at": iso_time(episode.at), **ending, "onset": episode.kind.value}
+    return shown_times(at=episode.at, ended_at=episode.ended_at) | {"onset": episode.kind.value}
 
 
 def _episode_row(call: Call, rows: PatternRows, episode: Episode) -> RowBody:
@@ -108,32 +115,26 @@ def _episode_row(call: Call, rows: PatternRows, episode: Episode) -> RowBody:
     return row_at(call, place, figures, next(map(rows.content, patterns), {}))
 
 
-def _around(
-    call: Call, query: ResumableQuery, at: int, episode: Episode | None = None, incidents: Sequence[range] = ()
-) -> _Comparison:
+def _around(query: ResumableQuery, at: int, ended_at: int | None) -> tuple[Selection, Selection]:
     selection, window = query.selection, query.plan.window
     if window:
         selection = within(selection, at - window, at + window)
-    selections = within(selection, None, at), within(selection, at, episode.ended_at if episode else None)
-    compared = _compare(call, query, selections, at, episode, incidents)
-    compared.head = {"at": iso_time(at)}
-    return compared
+    return within(selection, None, at), within(selection, at, ended_at)
 
 
 def _compare(
     call: Call,
     query: ResumableQuery,
+    compared: _Comparison,
     selections: tuple[Selection, Selection],
     at: int | None = None,
     episode: Episode | None = None,
     incidents: Sequence[range] = (),
-) -> _Comparison:
-    compared = _Comparison(read_side(call, query, "baseline", selections[0]))
-    if query.is_complete:
-        compared.current = read_side(call, query, "current", selections[1])
-    baseline, current = compared.baseline, compared.current
-    if not (query.is_complete and (baseline.total or current.total)):
-        return compared
+) -> None:
+    baseline = read_side(call, query, "baseline", selections[0])
+    current = read_side(call, query, "current", selections[1])
+    if not (baseline.total or current.total):
+        return
     counted = PatternCounts()
     for name, side in (("baseline", baseline), ("current", current)):
         counted.merge(side.counted)
@@ -145,7 +146,7 @@ def _compare(
         compared.notices.append("A side has no times, so rates are per event, not per second.")
     compared.is_approximate = counted.is_approximate or baseline.sightings.is_capped or current.sightings.is_capped
 
-    rows, limit = PatternRows(call, counted), call.arguments["limit"] or ROWS
+    rows = PatternRows(call, counted)
     pattern_row = partial(_pattern_row, rows)
     changes = differences.changes_in_rate(
         rows.found, baseline, current, are_runs=bool(call.arguments["baseline_sources"])
@@ -161,17 +162,16 @@ def _compare(
     values = arrivals(call, query, selections, (baseline, current), at) if baseline.total and current.total else []
     values = without_restatements(values, [new.found.seen for new in changes["new"]])
     told = {shape for one in stopped for shape in one.found.pattern.members}
-    if baseline.total and query.is_complete:
+    if baseline.total:
+        compared.notices += [_NO_REQUESTS] * (not query.plan.has_requests)
         why, early = causes(call, query, (baseline, current), rows, stopped, incidents)
         compared.lists, told = {listed.name: listed for listed in why}, told | early
-        compared.notices += [_NO_REQUESTS] * (not query.plan.has_requests)
     changes["gone"] = [one for one in changes["gone"] if told.isdisjoint(one.found.pattern.members)]
-    compared.lists |= {name: RowList(name, listed, limit, pattern_row) for name, listed in changes.items()} | {
-        "stopped": RowList("stopped", stopped, limit, pattern_row),
-        "slower": RowList("slower", slower, limit, partial(_slower_row, call, rows)),
-        "new_values": RowList("new_values", values, limit, partial(_value_row, call)),
+    compared.lists |= {name: RowList(name, listed, ROWS, pattern_row) for name, listed in changes.items()} | {
+        "stopped": RowList("stopped", stopped, ROWS, pattern_row),
+        "slower": RowList("slower", slower, ROWS, partial(_slower_row, call, rows)),
+        "new_values": RowList("new_values", values, ROWS, partial(_value_row, call)),
     }
-    return compared
 
 
 def _stopped_in(
@@ -181,7 +181,7 @@ def _stopped_in(
     sources = [source for source in query.selection.sources if source.family in families]
     baseline = read_side(call, query, "silent", replace(selections[0], sources=sources))
     current: Side = query.scans["current"].fold
-    nothing = Side(since=current.since, until=current.until)
+    nothing = replace(query.plan.empty_side(), since=current.since, until=current.until)
     return differences.stopped(rows.found, baseline, nothing, baseline.counted.shapes)
 
 

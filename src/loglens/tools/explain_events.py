@@ -43,8 +43,7 @@ def run(call: Call) -> Answer:
     factors = _counted(call, query, sample, search) if query.is_complete and all(totals) else []
 
     is_empty = not (sample.chosen.events or sample.baseline.events)
-    listed = RowList("factors", factors, call.arguments["limit"] or _ROWS, partial(_row, call))
-    answer = query.answer(call, [listed], is_empty=is_empty)
+    answer = query.answer(call, [RowList("factors", factors, _ROWS, partial(_row, call))], is_empty=is_empty)
     answer.head = lambda _: {"total": totals.chosen, "baseline_total": totals.baseline}
     answer.notices += notices.of_unjudged(sample.funnel.unjudged, is_final=query.is_complete)
     if query.is_complete and not is_empty:

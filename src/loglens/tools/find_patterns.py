@@ -26,7 +26,7 @@ def run(call: Call) -> Answer:
     rows = PatternRows(call, counted)
     order = _ORDERS[call.arguments["sort"]]
     ordered = sorted(rows.found, key=lambda found: (order(found), found.seen.example))
-    patterns = RowList("patterns", ordered, call.arguments["limit"] or ROWS, rows.body)
+    patterns = RowList("patterns", ordered, ROWS, rows.body)
     answer = query.answer(call, [patterns], is_empty=not ordered)
     answer.head = lambda _: totals(counted.counts) | {"pattern_count": len(ordered)}
     answer.notices += [APPROXIMATE] * counted.is_approximate

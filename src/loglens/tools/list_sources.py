@@ -16,6 +16,7 @@ from loglens.sources.snapshots import Changed, Source
 from loglens.tools import notices
 from loglens.tools.answer import Answer, Coverage, Row
 from loglens.tools.arguments import Argument, paging
+from loglens.tools.resumable import shown_times
 from loglens.tools.selection import with_name_like
 from loglens.tools.sentences import about, files
 from loglens.tools.tool import Call, Tool
@@ -112,7 +113,7 @@ def _row(call: Call, source: Source, profile: FileProfile, counts: EventCounts |
         "size_bytes": source.snapshot.size,
         "modified": iso_time(source.modified),
         "format": profile.format,
-        **{key: iso_time(time) for key, time in (("first_time", first), ("last_time", last)) if time is not None},
+        **shown_times(first_time=first, last_time=last),
         "content": {"name": source.name, "fields": [path for path, _ in fields.most_common(limits.LISTED_FIELDS)]},
     }
     return Row("sources", body)

@@ -6,7 +6,7 @@ from loglens.analysis.mining import Pattern
 from loglens.analysis.pattern_counts import Found, Occurrences, PatternCounts
 from loglens.model import LEVELS
 from loglens.scan.shapes import marked_tokens
-from loglens.tools.resumable import occurrences, time_range
+from loglens.tools.resumable import occurrences, shown_times
 from loglens.tools.tool import Call
 
 ROWS = 20
@@ -30,7 +30,7 @@ class PatternRows:
             "count": seen.count,
             **occurrences(seen.count, seen.repeated),
             "level": LEVELS[seen.level],
-            **time_range(seen.first, seen.last),
+            **shown_times(first_time=seen.first, last_time=seen.last),
             **({"trend": self._trend(seen)} if seen.buckets else {}),
             "example": call.ids.event(seen.example.source, seen.example.generation, seen.example.offset),
             "content": self.content(found.pattern),

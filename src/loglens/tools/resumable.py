@@ -19,11 +19,15 @@ from loglens.tools.tool import Call
 F = TypeVar("F", bound=Fold)
 
 
+class Unfinished(Exception):
+    """The time limit stopped a scan whose fold is of no use in part."""
+
+
 @dataclass(frozen=True)
 class RowList:
     name: str
     items: Sequence[Any]
-    limit: int
+    default_limit: int
     body_of: Callable[[Any], RowBody]
     leading: int = 0  # This many of its rows come first, before the lists take turns.
 
@@ -48,6 +52,12 @@ class ResumableQuery:
         self.is_complete = scan.is_complete
         return scan.fold
 
+    def whole_fold(self, call: Call, name: str, empty: F, selection: Selection) -> F:
+        fold = self.fold(call, name, empty, selection)
+        if not self.is_complete:
+            raise Unfinished
+        return fold
+
     def findings(self) -> Findings:
         """Scans may cover the same events, so each count is the greatest that one of them made."""
         merged = Findings(is_complete=self.is_complete and len(self.scans) == 1)
@@ -71,12 +81,12 @@ class ResumableQuery:
         )
         turns = []
         for rows in lists:
-            start = self.given[rows.name]
+            start, limit = self.given[rows.name], call.arguments["limit"] or rows.default_limit
             turns += [
                 (-1 if turn < rows.leading else turn - rows.leading, Row(rows.name, rows.body_of(item)))
-                for turn, item in enumerate(rows.items[start : start + rows.limit])
+                for turn, item in enumerate(rows.items[start : start + limit])
             ]
-            answer.has_more |= start + rows.limit < len(rows.items)
+            answer.has_more |= start + limit < len(rows.items)
         answer.rows = in_turn = [row for _, row in sorted(turns, key=lambda turn: turn[0])]
 
         def resume(shown: int) -> ResumableQuery:
@@ -87,7 +97,7 @@ class ResumableQuery:
         answer.resume = resume
         if not self.is_complete:
             done, total = zip(*(scan.findings.progress() for scan in self.scans.values()), strict=True)
-            span = time_range(findings.seen.first, findings.seen.last)
+            span = shown_times(first_time=findings.seen.first, last_time=findings.seen.last)
             answer.coverage = Coverage(sum(done), sum(total), **span)
             covered = "the newest data" + (", from about {first_time} to {last_time}".format(**span) if span else "")
             answer.notices.append(
@@ -101,8 +111,9 @@ class ResumableQuery:
         return answer
 
 
-def time_range(first: int | None, last: int | None) -> dict[str, str]:
-    return {} if first is None or last is None else {"first_time": iso_time(first), "last_time": iso_time(last)}
+def shown_times(**times: int | None) -> dict[str, str]:
+    """Those that are known, as a result shows them."""
+    return {key: iso_time(time) for key, time in times.items() if time is not None}
 
 
 def occurrences(count: int, repeated: int) -> dict[str, int]:
@@ -114,5 +125,5 @@ def totals(counts: EventCounts) -> dict[str, Any]:
     return {
         "total": counts.total,
         **occurrences(counts.total, counts.repeated),
-        **time_range(counts.first, counts.last),
+        **shown_times(first_time=counts.first, last_time=counts.last),
     }

@@ -29,14 +29,13 @@ def arrivals(
         near = range(at - min(_NEAR, baseline.length // 3), at + max(_NEAR, min(current.length // 10, 4 * _NEAR)))
 
     def found(name: str, parts: list[Selection]) -> list[NewValue]:
-        folds = [
-            query.fold(call, f"{name} {place}", FewValues(keys, sees_tags=call.masker.policy.pseudonyms), part)
-            for place, part in enumerate(parts)
-            if keys and query.is_complete
-        ]
-        if not (folds and query.is_complete):
+        if not keys:
             return []
-        return sorted(new_values(folds[0], folds[1], near), key=lambda new: (not new.current.calm_count, -new.evidence))
+        before, after = (
+            query.whole_fold(call, f"{name} {place}", FewValues(keys, sees_tags=call.masker.policy.pseudonyms), part)
+            for place, part in enumerate(parts)
+        )
+        return sorted(new_values(before, after, near), key=lambda new: (not new.current.calm_count, -new.evidence))
 
     if baseline.total + current.total > 4 * _EVENTS_IN_A_PROBE and baseline.until and current.until:
         ends = (near.start, min(near.stop, current.until)) if near else (baseline.until, current.until)

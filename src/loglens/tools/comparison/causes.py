@@ -23,7 +23,7 @@ from loglens.scan.shapes import Shape
 from loglens.tools.answer import RowBody
 from loglens.tools.fields import sample_fields
 from loglens.tools.patterns import ROWS, PatternRows
-from loglens.tools.resumable import ResumableQuery, RowList
+from loglens.tools.resumable import ResumableQuery, RowList, shown_times
 from loglens.tools.tool import Call
 
 _SHOWN = ("template", "exception_type", "exception_message")
@@ -43,28 +43,24 @@ def causes(
     at, approach = None if call.arguments["baseline_sources"] else current.since, range(0)
     if at is not None:
         approach = range(since := at - (reach := lookback(baseline)), at)
-        before = query.fold(call, "before", before, selection.narrowed(since, at))
-        if query.is_complete and "pid" in sample_fields(call, selection).labels:
-            pids = query.fold(
-                call, "pids", pids, selection.narrowed(since - reach, min(at + reach, current.until or at))
-            )
-    if not query.is_complete:
-        return [], set()
+        before = query.whole_fold(call, "before", before, selection.narrowed(since, at))
+        if "pid" in sample_fields(call, selection).labels:
+            near = selection.narrowed(since - reach, min(at + reach, current.until or at))
+            pids = query.whole_fold(call, "pids", pids, near)
     around = Surroundings(baseline, current, before, [found.pattern for found in rows.found], approach, incidents)
     files = {source.id: source.name for source in selection.sources}
     seen = [*around.nearby.items(), *pids.seen.items()]
     writers = {service: files[one.first.place.source] for (service, _), one in seen}
     names = {service: service.name or _stem(call, file) for service, file in writers.items()}
     processes = restarts(around, pids, partial(_messages, call, query), names)
-    limit, first = call.arguments["limit"] or ROWS, lead_up(around) if at is not None else []
+    first = lead_up(around) if at is not None else []
     lists = [
-        RowList("lead_up", first, limit, partial(_lead_up_row, call, around, rows), limits.LEAD_UP),
-        RowList("suspects", suspects(around, processes, stopped), limit, partial(_suspect_row, call, rows), 1),
-        RowList("restarts", processes, limit, partial(_restart_row, call), 1),
+        RowList("lead_up", first, ROWS, partial(_lead_up_row, call, around, rows), limits.LEAD_UP),
+        RowList("suspects", suspects(around, processes, stopped), ROWS, partial(_suspect_row, call, rows), 1),
+        RowList("restarts", processes, ROWS, partial(_restart_row, call), 1),
     ]
-    return lists if at is not None else lists[1:2], {
-        shape for one in first for shape in around.patterns[one.pattern].members
-    }
+    told = {shape for one in first for shape in around.patterns[one.pattern].members}
+    return lists if at is not None else lists[1:2], told
 
 
 def _stem(call: Call, name: str) -> str:
@@ -102,11 +98,9 @@ def _suspect_row(call: Call, rows: PatternRows, accusations: list[Accusation]) -
 def _restart_row(call: Call, restart: Restart) -> RowBody:
     first, last_time = restart.lines[0], max(line.last_time for line in restart.lines)
     crash = restart.first(CRASH)
-    times = {"first_time": iso_time(first.moment.time), "last_time": iso_time(last_time)}
+    figures = {"count": restart.count, **shown_times(first_time=first.moment.time, last_time=last_time)}
     content = {"process": restart.process, "version": restart.version, "previous_version": restart.previous_version}
-    return row_at(
-        call, (crash or first).moment.place, {"count": restart.count, **times, "crashed": bool(crash)}, content
-    )
+    return row_at(call, (crash or first).moment.place, figures | {"crashed": bool(crash)}, content)
 
 
 def row_at(call: Call, example: Location, figures: dict[str, Any], content: dict[str, Any]) -> RowBody:

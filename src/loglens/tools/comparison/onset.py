@@ -1,17 +1,14 @@
 """The unaided search: its scans, and what it says when it finds nothing."""
 
-from dataclasses import dataclass, field, replace
 from itertools import count
 
 from loglens import limits
 from loglens.analysis.onsets.close_up import CloseUp
 from loglens.analysis.onsets.episodes import Episode, find_episodes
 from loglens.analysis.onsets.signals import Finding, Kind, Scene, Signals
-from loglens.analysis.pattern_counts import PatternCounts
-from loglens.analysis.sides import Side
 from loglens.model import UNKNOWN, iso_time
 from loglens.tools.comparison.plan import within
-from loglens.tools.comparison.sides import extent, read_traffic
+from loglens.tools.comparison.sides import read_traffic
 from loglens.tools.resumable import ResumableQuery
 from loglens.tools.sentences import about, events
 from loglens.tools.tool import Call
@@ -25,52 +22,35 @@ _PHASED = (
 _NO_TIMES = "No onset was found, since the events have no times; compare files with baseline_sources instead."
 
 
-@dataclass
-class Search:
-    whole: Side  # all that was searched
-    episodes: list[Episode] = field(default_factory=list)  # strongest first
-    notices: list[str] = field(default_factory=list)
-    width: int = 0  # of the buckets
-
-
-def search(call: Call, query: ResumableQuery) -> Search:
-    """It has no episodes while a scan is incomplete."""
+def search(call: Call, query: ResumableQuery) -> tuple[list[Episode], int, list[str]]:
+    """The episodes, strongest first; the width of the buckets that they were found in; and notices."""
     selection = query.selection
-    signals = query.fold(call, "all", Signals(query.plan.fields, query.plan.requests()))
+    signals = query.whole_fold(call, "all", Signals(query.plan.fields, query.plan.requests()), selection)
     counted = signals.counted
-    since, until = extent(query, "all", selection, counted)
-    found = Search(Side(counted=counted, since=since, until=until))
-    if not (query.is_complete and counted.counts.total):
-        return found
     if counted.counts.first is None:
-        return replace(found, notices=[_NO_TIMES])
+        return [], 0, [_NO_TIMES] if counted.counts.total else []
     traffic = read_traffic(call, query, "all", selection, counted)
-    if not (query.is_complete and traffic.buckets):
-        return found
+    if not traffic.buckets:
+        return [], 0, []
     numbers = count()
 
     def look(close: CloseUp) -> CloseUp:
-        near = within(selection, close.since, close.until)
-        return query.fold(call, f"close-up {next(numbers)}", close, near) if query.is_complete else close
+        return query.whole_fold(call, f"close-up {next(numbers)}", close, within(selection, close.since, close.until))
 
     scene = Scene(signals, counted.patterns(), traffic)
     episodes, blips = find_episodes(scene, look)
-    if not query.is_complete:
-        return found
-    found.episodes, found.width = episodes, scene.timeline.width
     if episodes:
-        found.notices += _of_onset(query, episodes[0], scene.timeline.width)
+        notices = _of_onset(query, episodes[0], scene.timeline.width)
     else:
-        found.notices += _of_no_onset(signals, blips)
-        found.notices += [_PHASED] * scene.is_phased
+        notices = _of_no_onset(signals, blips) + [_PHASED] * scene.is_phased
         if counted.counts.untimed:  # With an onset, the scans of its two sides count these.
-            found.notices.append(f"For lack of a time, {events(counted.counts.untimed)} could not be watched.")
+            notices.append(f"For lack of a time, {events(counted.counts.untimed)} could not be watched.")
     if scene.is_capped:
-        found.notices.append(
+        notices.append(
             f"Only the {limits.WATCHED_PATTERNS} commonest warnings and errors, as many other patterns, and "
             f"{limits.WATCHED_FAMILIES} families of files were each watched alone; narrow the filters for the rest."
         )
-    return found
+    return episodes, scene.timeline.width, notices
 
 
 def _of_onset(query: ResumableQuery, episode: Episode, width: int) -> list[str]:
@@ -85,7 +65,7 @@ def _of_onset(query: ResumableQuery, episode: Episode, width: int) -> list[str]:
 
 
 def _of_no_onset(signals: Signals, blips: list[Finding]) -> list[str]:
-    counted: PatternCounts = signals.counted
+    counted = signals.counted
     has_durations = any(signals.durations.groups.values())
     sought = "a lasting rise in warnings, errors or other patterns" + ", a slowdown" * has_durations + " or a silence"
     bursts = [blip for blip in blips if blip.count >= _EVENTS_IN_A_BURST]

@@ -3,9 +3,10 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from loglens.analysis.durations import DurationFields
+from loglens.analysis.durations import DurationFields, DurationStats
 from loglens.analysis.services.requests import Requests
-from loglens.analysis.services.sightings import ServiceFields
+from loglens.analysis.services.sightings import ServiceFields, Sightings
+from loglens.analysis.sides import Side
 from loglens.errors import Refusal
 from loglens.sources.snapshots import Changed, Source
 from loglens.tools.arguments import read_length, read_time
@@ -26,6 +27,9 @@ class Plan:
 
     def requests(self) -> Requests | None:
         return Requests(self.services) if self.has_requests else None
+
+    def empty_side(self) -> Side:
+        return Side(DurationStats(self.fields), Sightings(self.services), self.requests())
 
 
 def begin(call: Call) -> ResumableQuery:
