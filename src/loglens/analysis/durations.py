@@ -12,9 +12,8 @@ from loglens.analysis.sketch import Sketch
 from loglens.analysis.timeline import WIDTHS, widen, wider
 from loglens.analysis.values import Location
 from loglens.cells import pick, split_by
-from loglens.model import MISSING
 from loglens.quantities import Quantity, quantity_in
-from loglens.scan.batch import NO_TIME, Batch, Column, both
+from loglens.scan.batch import NO_TIME, Batch, Column
 from loglens.scan.columns import KINDS, ROUTE, ColumnKey
 from loglens.scan.shapes import Shape
 from loglens.sources.snapshots import Source
@@ -57,14 +56,12 @@ def value_of(grade: int) -> float:
 
 def grades_of(column: Column) -> bytes:
     """Each row's grade. A negative number, which some servers write for none, has NO_DURATION."""
-    numbers = (
-        value if type(value) in (int, float) else found.number if (found := duration_in(value)) else -1
-        for value in column.values
-    )
-    grades = bytes([bisect_right(_EDGES, number) for number in numbers])
-    if isinstance(column.codes, bytes):
-        return column.codes.translate(grades.ljust(256))
-    return bytes(pick(grades, column.codes))
+
+    def grade(value: Any) -> int:
+        number = value if type(value) in (int, float) else found.number if (found := duration_in(value)) else -1
+        return bisect_right(_EDGES, number)
+
+    return column.mask(grade)
 
 
 def above(grades: bytes, threshold: int) -> bytes:
@@ -84,18 +81,10 @@ def slowing(usual: int, slow: int, grades: list[int]) -> float:
     return float(2 ** ((slow - usual) / GRADES_A_DOUBLING))
 
 
-def groups_of(batch: Batch, fields: DurationFields, grades: bytes) -> Column:
-    """The group of each row that has a duration."""
+def groups_of(batch: Batch, fields: DurationFields) -> Column:
     kinds = batch.columns[KINDS]
-    shapes: list[Group] = [kind.shape for kind in kinds.values]
-    if not fields.has_routes:
-        return Column(shapes, kinds.codes)
-    routes = batch.columns[ROUTE]
-    is_routeless = routes.mask(lambda route: route is MISSING)
-    if 1 not in both(is_routeless, above(grades, NO_DURATION)):
-        return routes
-    rows = zip(is_routeless, kinds.codes, routes.codes, strict=True)
-    return Column([*shapes, *routes.values], [kind if lacks else len(shapes) + route for lacks, kind, route in rows])
+    shapes = Column([kind.shape for kind in kinds.values], kinds.codes)
+    return batch.columns[ROUTE].or_else(shapes) if fields.has_routes else shapes
 
 
 class DurationSamples:
@@ -115,7 +104,7 @@ class DurationSamples:
         for name, key in self.fields.keys.items():
             grades = grades_of(batch.columns[key])
             if grades.count(NO_DURATION) < len(grades):
-                groups = groups_of(batch, self.fields, grades)
+                groups = groups_of(batch, self.fields)
                 if order:
                     groups, grades = groups.taken(order), bytes(pick(grades, order))
                 self._add(self.groups[name], times, groups, grades)
@@ -191,7 +180,7 @@ class DurationStats:
             quantities = list(map(duration_in, column.values))
             numbers = Column([quantity and quantity.number for quantity in quantities], column.codes).cells()
             grades, has_duration = grades_of(column), Column(quantities, column.codes).mask(bool)
-            groups = groups_of(batch, self.fields, grades)
+            groups = groups_of(batch, self.fields)
             by_code = split_by(compress(groups.codes, has_duration), compress(range(len(batch)), has_duration))
             for code, rows in by_code.items():
                 slowest, group = max(rows, key=numbers.__getitem__), _capped(groups.values[code], known)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, repeat
 from operator import sub
 from statistics import median_low
 from typing import TypeVar
@@ -80,7 +80,6 @@ class Timeline:
         self.width, self._stretches = width, stretches
         covered = (range(first // width, last // width + 1) for first, last in stretches)
         self._buckets = list(dict.fromkeys(chain.from_iterable(covered)))
-        self._indexes = {bucket: index for index, bucket in enumerate(self._buckets)}
 
     @classmethod
     def covering(cls, occupied: Collection[int], width: int) -> "Timeline":
@@ -104,16 +103,12 @@ class Timeline:
     def at_least(self, width: int) -> "Timeline":
         return self if width <= self.width else Timeline(self._stretches, width)
 
-    def index_of(self, bucket: int, width: int) -> int | None:
-        """Where a bucket lies whose width is no greater than the timeline's."""
-        return self._indexes.get(bucket * width // self.width)
-
-    def counts(self, buckets: Mapping[int, int], width: int) -> list[int]:
-        counts, indexes, widening = [0] * len(self), self._indexes, self.width // width
-        for bucket, count in buckets.items():
-            if (index := indexes.get(bucket // widening)) is not None:
-                counts[index] += count
-        return counts
+    def laid_out(self, series: Iterable[Mapping[int, Cell]], width: int, empty: Cell) -> list[Cell]:
+        """The sum of some series in each bucket. Their own buckets have this width, which is no greater."""
+        total: dict[int, Cell] = {}
+        for cells in series:
+            add_counts(total, cells, self.width // width)
+        return list(map(total.get, self._buckets, repeat(empty)))
 
     def start_of(self, index: int) -> int:
         return self._buckets[index] * self.width

@@ -52,7 +52,7 @@ class CloseUp:
             is_own = source.family == subject.family
             return batch.columns[KINDS].mask(lambda kind: is_own or kind.shape in subject.shapes), b""
         grades = grades_of(batch.columns[self._fields.keys[subject.field]])
-        groups, by_group = groups_of(batch, self._fields, grades), dict(subject.thresholds)
+        groups, by_group = groups_of(batch, self._fields), dict(subject.thresholds)
         is_sample = both(groups.mask(by_group.__contains__), above(grades, NO_DURATION))
         thresholds = pick([by_group.get(group, 0) for group in groups.values], groups.codes)
         return both(is_sample, bytes(map(gt, grades, thresholds))), is_sample

@@ -10,7 +10,6 @@ from loglens.analysis.onsets.close_up import shown_time
 from loglens.analysis.onsets.excursions import excursions
 from loglens.analysis.onsets.series import Series
 from loglens.analysis.onsets.signals import Edge, Finding, Kind, Scene, Subject
-from loglens.analysis.timeline import add_counts
 from loglens.model import ERROR, SECOND, UNKNOWN, WARNING
 from loglens.scan.shapes import Shape
 
@@ -29,13 +28,11 @@ def rises_in_trouble(scene: Scene) -> Iterator[Finding]:
     traffic = scene.everything
     for least in (ERROR, UNKNOWN):
         members = [(seen, shapes) for seen, shapes in scene.trouble if seen.level >= least]
-        buckets: dict[int, int] = {}
-        for seen, _ in members:
-            add_counts(buckets, seen.buckets)
+        counts = scene.counts_of(seen for seen, _ in members)
         together = frozenset[Shape]().union(*(shapes for _, shapes in members))
         if members and all(together != shapes for shapes, _, _ in candidates):
-            candidates.append((together, scene.counts_of(buckets), min(seen.level for seen, _ in members)))
-        traffic = list(map(sub, scene.everything, scene.counts_of(buckets)))
+            candidates.append((together, counts, min(seen.level for seen, _ in members)))
+        traffic = list(map(sub, scene.everything, counts))
     needed, smoothed = evidence_needed(len(candidates) * len(traffic)), _smoothed(traffic)
     for shapes, counts, level in candidates:
         for found in _rises(scene, Kind.ERRORS, shapes, counts, level, smoothed, needed):

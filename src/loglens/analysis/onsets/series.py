@@ -1,11 +1,12 @@
 """Counts over a timeline, each with the exposure that gave rise to it: time, traffic, or a number of samples."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, compress
+from itertools import accumulate
 from math import inf
 from operator import sub
 
 from loglens.analysis.likelihood import dispersion, dividing_rate, rate_evidence, scatter
+from loglens.cells import where
 
 _TRIAL_RATES = (1.1, 3, 20)  # times the mean: for a rise that fills most of the log, a part of it, or a moment
 _LEAST_WINDOWS = 10
@@ -18,7 +19,7 @@ class Series:
         self.counts, self.exposures = counts, exposures
         self._counted = [0, *accumulate(counts)]
         self._exposed = [0.0, *accumulate(exposures)]
-        self.busy = list(compress(range(len(counts)), counts))
+        self.busy = where(counts)
         self.whole = range(len(counts))
 
     def count(self, span: range) -> int:

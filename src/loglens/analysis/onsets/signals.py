@@ -1,7 +1,7 @@
 """What the detectors read, and what they find in it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import accumulate
@@ -59,8 +59,10 @@ class Scene:
         self.patterns, self.durations, self.traffic = patterns, signals.durations, traffic
         self.is_filtered = traffic is not counted.traffic
         self.timeline = Timeline.covering(traffic.buckets, traffic.width).at_least(counted.width)
-        self.everything = self.timeline.counts(traffic.buckets, traffic.width)
-        self.families = {family: self.timeline.counts(own, traffic.width) for family, own in traffic.by_family.items()}
+        self.everything = self.timeline.laid_out([traffic.buckets], traffic.width, 0)
+        self.families = {
+            family: self.timeline.laid_out([own], traffic.width, 0) for family, own in traffic.by_family.items()
+        }
         totals = [(counted.total_of(pattern.members), frozenset(pattern.members)) for pattern in patterns]
         totals.sort(key=lambda total: -total[0].count)
         self.trouble = [total for total in totals if total[0].is_trouble]
@@ -70,15 +72,15 @@ class Scene:
         self.last_time = max(counts.last or 0 for counts in traffic.by_source.values())
         self._width = counted.width
         self.watched = [
-            Watched(shapes, seen, self.counts_of(seen.buckets))
+            Watched(shapes, seen, self.counts_of([seen]))
             for seen, shapes in (*self.trouble[:most_patterns], *calm[:most_patterns])
             if seen.count >= 4
         ]
         self.is_phased = not self.is_filtered and _is_phased([seen for seen, _ in calm])
         self.visits = signals.requests.visits(patterns, {}) if signals.requests and not self.is_phased else {}
 
-    def counts_of(self, buckets: dict[int, int]) -> list[int]:
-        return self.timeline.counts(buckets, self._width)
+    def counts_of(self, patterns: Iterable[Occurrences]) -> list[int]:
+        return self.timeline.laid_out((seen.buckets for seen in patterns), self._width, 0)
 
 
 def _is_phased(calm: list[Occurrences]) -> bool:

@@ -2,13 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, compress
 from math import inf, log
 from operator import itemgetter, sub
 from statistics import fmean, median_high, median_low
 
 from loglens.analysis.likelihood import evidence_needed, scatter
+from loglens.analysis.onsets.series import Series
 from loglens.analysis.onsets.signals import Edge, Finding, Kind, Scene, Subject
+from loglens.cells import where
 from loglens.model import DAY, HOUR, MINUTE
 
 _LEAST_BEATS = 8  # buckets with events, before a silence
@@ -41,7 +42,7 @@ def silences(scene: Scene) -> Iterator[Finding]:
     # Each gap is a test, and nearly all of a series' gaps are too short to be one.
     needed = evidence_needed(len(candidates) * len(timeline) // 10)
     for subject, counts in candidates:
-        beats = _Beats(counts)
+        beats = _Beats(counts, [1] * len(counts))
         for gap, evidence in _gaps(scene, beats, needed):
             peers = list(scene.families.values()) if subject.family else [one.counts for one in patterns]
             has_ended = gap.stop < len(timeline)
@@ -59,15 +60,7 @@ def silences(scene: Scene) -> Iterator[Finding]:
                 yield Finding(Kind.SILENCE, subject, evidence, timeline.width, *edges, has_ended)
 
 
-class _Beats:
-    def __init__(self, counts: Sequence[int]) -> None:
-        self.counts = counts
-        self.busy = list(compress(range(len(counts)), counts))
-        self._sums = [0, *accumulate(counts)]
-
-    def count(self, span: range) -> int:
-        return self._sums[span.stop] - self._sums[span.start]
-
+class _Beats(Series):
     def gaps(self) -> list[range]:
         """The runs of empty buckets that come after enough beats."""
         ends = zip(self.busy[_LEAST_BEATS - 1 :], [*self.busy[_LEAST_BEATS:], len(self.counts)], strict=False)
@@ -76,16 +69,16 @@ class _Beats:
     def pace_before(self, index: int) -> float:
         """Events a bucket, lately."""
         first = self.busy[max(bisect_left(self.busy, index) - _BEATS_FOR_A_PACE, 0)]
-        return self.count(range(first + 1, index)) / (index - first - 1)
+        return self.rate(range(first + 1, index))
 
     def missed(self, gap: range) -> float:
         """How many events were due, at the lower of the paces on its two sides."""
         pace, following = self.pace_before(gap.start), bisect_left(self.busy, gap.stop)
         if len(later := self.busy[following : following + _BEATS_FOR_A_PACE]) >= _LEAST_BEATS:
-            pace = min(pace, self.count(range(later[0], later[-1])) / (later[-1] - later[0]))
+            pace = min(pace, self.rate(range(later[0], later[-1])))
         return pace * (len(gap) - (gap.stop == len(self.counts)))  # The last bucket may hold only a moment.
 
-    def evidence(self, gap: range, missed: float, buckets_in_an_hour: int) -> float:
+    def evidence_of_silence(self, gap: range, missed: float, buckets_in_an_hour: int) -> float:
         """Against no event coming by chance, by a negative binomial: the pace is an estimate, and it wanders."""
         longest = max(min(len(gap), (gap.start - self.busy[0]) // _LEAST_BEATS, buckets_in_an_hour), 1)
         short = self._windows(gap.start, min(longest, int(_EVENTS_IN_A_WINDOW / self.pace_before(gap.start)) + 1))
@@ -103,7 +96,7 @@ class _Beats:
 
     def _windows(self, stop: int, step: int) -> list[int]:
         """The counts of the latest windows of this length before a bucket."""
-        sums = self._sums[max(self.busy[0], stop - _MOST_WINDOWS * step) : stop][::-step]
+        sums = self._counted[max(self.busy[0], stop - _MOST_WINDOWS * step) : stop][::-step]
         return list(map(sub, sums, sums[1:]))
 
 
@@ -135,7 +128,10 @@ def _gaps(scene: Scene, beats: _Beats, needed: float) -> Iterator[tuple[range, f
         paused = sum(len(other) for due, other in unusual if other != gap and due >= like)
         is_steady = paused <= _SHARE_PAUSED * (size - beats.busy[0] - len(gap))
         is_unheard_of = is_established and is_steady and not is_spurt and missed >= max(_LEAST_MISSED, 2.5 * habit)
-        if is_unheard_of and (evidence := beats.evidence(gap, missed, HOUR // scene.timeline.width)) >= needed:
+        if (
+            is_unheard_of
+            and (evidence := beats.evidence_of_silence(gap, missed, HOUR // scene.timeline.width)) >= needed
+        ):
             yield gap, min(evidence, max(missed, needed))
         else:  # It has paused for this long before.
             habit = max(habit, missed)
@@ -174,7 +170,7 @@ def _is_replaced(beats: _Beats, gap: range, peers: Sequence[Sequence[int]], is_f
     pace = beats.pace_before(gap.start)
     reach = int(5 / pace + len(beats.counts) / (10 if is_family else 50))
     for counts in peers:
-        busy = list(compress(range(len(counts)), counts))
+        busy = where(counts)
         if len(busy) >= 3 and busy[0] > beats.busy[0] + 3 / pace and abs(busy[0] - gap.start) <= reach:
             early = busy[1:_BEATS_FOR_A_PACE]  # The first bucket holds what is said on starting up.
             own_pace = sum(counts[early[0] : early[-1]]) / (early[-1] - early[0])

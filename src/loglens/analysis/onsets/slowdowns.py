@@ -10,6 +10,7 @@ from loglens.analysis.onsets.excursions import excursions
 from loglens.analysis.onsets.series import Series
 from loglens.analysis.onsets.signals import Finding, Kind, Scene, Subject
 from loglens.analysis.timeline import Timeline
+from loglens.cells import where
 from loglens.model import MINUTE
 
 LEAST_SAMPLES = 30
@@ -34,21 +35,21 @@ def slowdowns(scene: Scene) -> Iterator[Finding]:
         pool: list[list[bytes]] = [[] for _ in range(len(timeline))]
         shifts: dict[Group, int] = {}
         for rank, members in enumerate(merged):
-            cells = _cells(timeline, scene.durations.width, [groups[member] for member in members])
+            cells = timeline.laid_out((groups[member] for member in members), scene.durations.width, b"")
             if rank < _MOST_GROUPS:
-                searches.append((name, _dense(cells, len(timeline)), dict.fromkeys(members, 0)))
+                searches.append((name, cells, dict.fromkeys(members, 0)))
             # Together, each group is measured from its own median, so that a change in the mix is no slowdown.
-            shift = _MIDDLE - quantile(_ordered(b"".join(cells.values())), 0.5)
+            shift = _MIDDLE - quantile(_ordered(b"".join(cells)), 0.5)
             table = bytes(min(max(grade + shift, ZERO + 1), 255) for grade in range(256))
             if _MIDDLE - shift > ZERO:
                 shifts |= dict.fromkeys(members, shift)
-                for index, own in cells.items():
-                    pool[index].append(own.translate(table))
+                for index in where(cells):
+                    pool[index].append(cells[index].translate(table))
         if len(merged) > 1:
             searches.append((name, list(map(b"".join, pool)), shifts))
     needed = evidence_needed(len(searches) * len(_QUANTILES) * len(timeline))
-    for name, dense, members_shifts in searches:
-        yield from _slowdowns(timeline, name, dense, members_shifts, needed)
+    for search in searches:
+        yield from _slowdowns(timeline, *search, needed)
 
 
 def _by_pattern(scene: Scene, groups: Mapping[Group, dict[int, bytes]]) -> list[list[Group]]:
@@ -64,19 +65,6 @@ def _by_pattern(scene: Scene, groups: Mapping[Group, dict[int, bytes]]) -> list[
     taken = {group for members in common for group in members}
     rare = [group for group in groups if group not in taken]
     return sorted(common + [rare] * (size(rare) >= LEAST_SAMPLES), key=size, reverse=True)
-
-
-def _cells(timeline: Timeline, width: int, members: list[dict[int, bytes]]) -> dict[int, bytes]:
-    cells: dict[int, bytes] = {}
-    for member in members:
-        for bucket, own in member.items():
-            if (index := timeline.index_of(bucket, width)) is not None:
-                cells[index] = cells.get(index, b"") + own
-    return cells
-
-
-def _dense(cells: dict[int, bytes], length: int) -> Cells:
-    return [cells.get(index, b"") for index in range(length)]
 
 
 def _ordered(grades: bytes) -> list[int]:
