@@ -11,7 +11,7 @@ from loglens import limits
 from loglens.analysis.sketch import Sketch
 from loglens.analysis.timeline import WIDTHS, widen, wider
 from loglens.analysis.values import Location
-from loglens.cells import pick, split_by
+from loglens.cells import pick, split_by, where
 from loglens.quantities import Quantity, quantity_in
 from loglens.scan.batch import NO_TIME, Batch, Column
 from loglens.scan.columns import KINDS, ROUTE, ColumnKey
@@ -99,15 +99,13 @@ class DurationSamples:
         self.width = widen(self._series(), self.width, least_width)
         if not self.groups:
             return
-        order = None if isinstance(batch.rows_by_time, range) else batch.rows_by_time
-        times = pick(batch.times, order) if order else batch.times
+        order = batch.rows_by_time
+        times = pick(batch.times, order)
         for name, key in self.fields.keys.items():
             grades = grades_of(batch.columns[key])
             if grades.count(NO_DURATION) < len(grades):
-                groups = groups_of(batch, self.fields)
-                if order:
-                    groups, grades = groups.taken(order), bytes(pick(grades, order))
-                self._add(self.groups[name], times, groups, grades)
+                groups = groups_of(batch, self.fields).taken(order)
+                self._add(self.groups[name], times, groups, bytes(pick(grades, order)))
         self._fit_caps()
 
     def _add(self, known: dict[Group, dict[int, bytes]], times: Sequence[int], groups: Column, grades: bytes) -> None:
@@ -181,7 +179,7 @@ class DurationStats:
             numbers = Column([quantity and quantity.number for quantity in quantities], column.codes).cells()
             grades, has_duration = grades_of(column), Column(quantities, column.codes).mask(bool)
             groups = groups_of(batch, self.fields)
-            by_code = split_by(compress(groups.codes, has_duration), compress(range(len(batch)), has_duration))
+            by_code = split_by(compress(groups.codes, has_duration), where(has_duration))
             for code, rows in by_code.items():
                 slowest, group = max(rows, key=numbers.__getitem__), _capped(groups.values[code], known)
                 example, quantity = Location.of(source, batch, slowest), quantities[column.codes[slowest]]

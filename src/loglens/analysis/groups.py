@@ -97,7 +97,7 @@ class Groups:
 def _spans(keys: Column, batch: Batch) -> Iterator[tuple[int, int, int, int]]:
     """For each code that some row has: its count, and its earliest and latest row, with a time if any has one."""
     rows, untimed = batch.rows_by_time, batch.counts.untimed
-    codes = keys.codes if isinstance(rows, range) else keys.taken(rows).codes
+    codes = keys.taken(rows).codes
     firsts = Column(keys.values, codes).first_rows()
     if untimed:
         firsts |= {code: untimed + at for code, at in Column(keys.values, codes[untimed:]).first_rows().items()}
@@ -107,7 +107,5 @@ def _spans(keys: Column, batch: Batch) -> Iterator[tuple[int, int, int, int]]:
     else:
         count_of = Counter(codes).__getitem__
         lasts = map(dict(zip(codes, range(len(codes)), strict=True)).__getitem__, firsts)
-    earliest: Iterable[int] = firsts.values()
-    if not isinstance(rows, range):
-        earliest, lasts = map(rows.__getitem__, earliest), map(rows.__getitem__, lasts)
-    return zip(firsts, map(count_of, firsts), earliest, lasts, strict=True)
+    earliest, latest = pick(rows, list(firsts.values())), pick(rows, list(lasts))
+    return zip(firsts, map(count_of, firsts), earliest, latest, strict=True)

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from loglens import limits
 from loglens.analysis.timeline import WIDTHS, add_counts, most_buckets, spread, widen, wider
+from loglens.cells import pick
 from loglens.scan.batch import NO_TIME, Batch, EventCounts
 from loglens.scan.columns import ColumnKey
 from loglens.sources.snapshots import Source
@@ -36,7 +37,7 @@ class Traffic:
         return self.width * sum(gap - 1 for gap in gaps if gap > least)
 
     def add(self, source: Source, batch: Batch) -> None:
-        times = batch.times if isinstance(batch.rows_by_time, range) else sorted(batch.times)
+        times = pick(batch.times, batch.rows_by_time)
         times = times[bisect_right(times, NO_TIME) :]
         if not times:
             return

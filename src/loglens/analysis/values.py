@@ -1,17 +1,15 @@
 """Fields' values as things to count and compare: which fields have such values, and which values are new."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any, NamedTuple
 
 from loglens import limits, marks
 from loglens.analysis.likelihood import share_evidence
-from loglens.cells import split_by
-from loglens.model import LEVELS, WARNING
+from loglens.cells import pick, split_by
+from loglens.model import WARNING
 from loglens.quantities import is_duration_name, unit_of_name
-from loglens.scan.batch import Batch, Column
+from loglens.scan.batch import Batch
 from loglens.scan.columns import ColumnKey
 from loglens.sources.snapshots import Source
 from loglens.spelling import words_of
@@ -51,7 +49,7 @@ class ValueCount:
     first: int
     example: Location  # of the first
     count: int = 0
-    calm_count: int = 0  # in events below a warning
+    is_ever_calm: bool = False  # Some event below a warning has it.
 
 
 class FewValues:
@@ -65,10 +63,8 @@ class FewValues:
         return frozenset(self._keys.values())
 
     def add(self, source: Source, batch: Batch) -> None:
-        is_calm = Column(range(len(LEVELS)), batch.levels).mask(WARNING.__gt__)
         for name, known in list(self.fields.items()):
             column = batch.columns[self._keys[name]]
-            calm_counts = Counter(compress(column.codes, is_calm))
             for code, rows in split_by(column.codes, range(len(batch))).items():
                 if (label := label_of(column.values[code], self._sees_tags)) is None:
                     continue
@@ -77,7 +73,7 @@ class FewValues:
                 seen = known.setdefault(label, first)
                 seen.first, seen.example = min((seen.first, seen.example), (first.first, first.example))
                 seen.count += len(rows)
-                seen.calm_count += calm_counts[code]
+                seen.is_ever_calm = seen.is_ever_calm or min(pick(batch.levels, rows)) < WARNING
                 if len(known) > limits.FEW_VALUES:
                     del self.fields[name]
                     break

@@ -8,6 +8,7 @@ from loglens import limits
 from loglens.analysis.failure.programs import CHECKS, EXIT_CODE, PROGRAMS, Program
 from loglens.analysis.failure.runners import NO_RUNNER, RUNNERS, Runner
 from loglens.analysis.failure.transcript import Match, Text, Transcript
+from loglens.cells import split_by
 
 _NEAR_THE_END = 25  # lines
 _UNNAMED_STEP = "UNKNOWN STEP"  # as `gh run view` writes it
@@ -116,10 +117,8 @@ def _failed_steps(run: Transcript, runner: Runner, steps: list[Step], rows: rang
     for number, step in enumerate(steps):
         last_working = number if step.does_work else last_working
         blamed.append(last_working if step.is_cleanup and not runner.annotation else number)
-    verdicts: dict[int, list[Match]] = {}
-    for hit in sorted(run.find(runner.failed, rows) + annotations):
-        verdicts.setdefault(blamed[bisect_right(starts, hit.row) - 1], []).append(hit)
-    return verdicts
+    hits = sorted(run.find(runner.failed, rows) + annotations)
+    return split_by((blamed[bisect_right(starts, hit.row) - 1] for hit in hits), hits)
 
 
 def _runners_verdict(

@@ -1,6 +1,6 @@
 """How much each line of a failed step tells: by what it says, where it stands, how rare it is, and a good run's log."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from loglens import limits
 from loglens.analysis.failure.outcome import Failure, Outcome
 from loglens.analysis.failure.programs import PROGRAMS
 from loglens.analysis.failure.transcript import CROSS, TICK, Transcript
+from loglens.cells import split_by
 from loglens.scan.shapes import outlines
 
 # What a line is worth, before its place and its repeats are counted.
@@ -98,10 +99,8 @@ class Scores:
         }
         kinds |= self._programs_lines(rows, noise)
         best = {row: kind for kind, (_, found) in sorted(kinds.items(), key=lambda kind: kind[1][0]) for row in found}
-        by_kind: dict[str, list[int]] = defaultdict(list)
-        for row in sorted(best.keys() - failure.verdict_rows):
-            by_kind[best[row]].append(row)
-        for kind, found in by_kind.items():
+        telling = sorted(best.keys() - failure.verdict_rows)
+        for kind, found in split_by(map(best.get, telling), telling).items():
             self._add_seeds(kind, kinds[kind][0], found, failure, weight)
         self._add_frame(failure, weight)
 
@@ -132,10 +131,7 @@ class Scores:
 
     def _add_seeds(self, kind: str, worth: float, rows: list[int], failure: Failure, weight: float) -> None:
         """Of lines that say the same, the first stands for all, and is worth as much as the best placed."""
-        alike: dict[str, list[int]] = defaultdict(list)
-        for row in rows:
-            alike[self._gist(row)].append(row)
-        groups = list(alike.values())
+        groups = list(split_by(map(self._gist, rows), rows).values())
         del groups[_FIRST_OF_A_KIND:-_LAST_OF_A_KIND]
         for nth, group in enumerate(groups):
             best = weight * worth * self._by_place(worth, nth, group[-1], failure)

@@ -111,8 +111,7 @@ def _is_higher(series: Series, span: range, before: range) -> bool:
 
 def _follows_its_file(scene: Scene, shapes: frozenset[Shape], series: Series, span: range, before: range) -> bool:
     """Whether the one service that writes a pattern merely got as much busier as the pattern did."""
-    sources = [one.seen.example.source for one in scene.watched if one.shapes <= shapes]
-    families = {scene.traffic.family_of.get(source, "") for source in sources} & scene.families.keys()
+    families = {one.family for one in scene.watched if one.shapes <= shapes} & scene.families.keys()
     if not families or len(families) == len(scene.families):
         return False
     own = [sum(counts) for counts in zip(*(scene.families[family] for family in families), strict=True)]

@@ -49,6 +49,7 @@ class Watched:
     shapes: frozenset[Shape]
     seen: Occurrences
     counts: list[int]
+    family: str  # of the file that holds its example
 
 
 class Scene:
@@ -72,7 +73,7 @@ class Scene:
         self.last_time = max(counts.last or 0 for counts in traffic.by_source.values())
         self._width = counted.width
         self.watched = [
-            Watched(shapes, seen, self.counts_of([seen]))
+            Watched(shapes, seen, self.counts_of([seen]), traffic.family_of.get(seen.example.source, ""))
             for seen, shapes in (*self.trouble[:most_patterns], *calm[:most_patterns])
             if seen.count >= 4
         ]

@@ -33,10 +33,7 @@ def silences(scene: Scene) -> Iterator[Finding]:
     patterns = [one for one in scene.watched if not one.seen.is_trouble]
     candidates = [(Subject(one.shapes), one.counts) for one in patterns]
     if not scene.is_filtered:
-        troubled = {
-            scene.traffic.family_of.get(one.seen.example.source) for one in scene.watched if one.seen.is_trouble
-        }
-        troubled -= {scene.traffic.family_of.get(one.seen.example.source) for one in patterns}
+        troubled = {one.family for one in scene.watched if one.seen.is_trouble} - {one.family for one in patterns}
         candidates += [(Subject(family=name), own) for name, own in scene.families.items() if name not in troubled]
     timeline = scene.timeline
     # Each gap is a test, and nearly all of a series' gaps are too short to be one.

@@ -97,14 +97,8 @@ class Sightings:
         return self._services.columns() | {self._key}
 
     def add(self, source: Source, batch: Batch) -> None:
-        column, order, tick = (
-            self._services.paired(source, batch, batch.columns[self._key]),
-            batch.rows_by_time,
-            tick_of(batch),
-        )
-        for code, rows in split_by(
-            column.codes if isinstance(order, range) else pick(column.codes, order), order
-        ).items():
+        column, tick = self._services.paired(source, batch, batch.columns[self._key]), tick_of(batch)
+        for code, rows in split_by(pick(column.codes, batch.rows_by_time), batch.rows_by_time).items():
             service, value = column.values[code]
             is_kind, level = isinstance(value, MessageKind), batch.levels[rows[0]]
             if (key := value.shape if is_kind else label_of(value, sees_tags=False)) is None:

@@ -35,7 +35,7 @@ def arrivals(
             query.whole_fold(call, f"{name} {place}", FewValues(keys, sees_tags=call.masker.policy.pseudonyms), part)
             for place, part in enumerate(parts)
         )
-        return sorted(new_values(before, after, near), key=lambda new: (not new.current.calm_count, -new.evidence))
+        return sorted(new_values(before, after, near), key=lambda new: (not new.current.is_ever_calm, -new.evidence))
 
     if baseline.total + current.total > 4 * _EVENTS_IN_A_PROBE and baseline.until and current.until:
         ends = (near.start, min(near.stop, current.until)) if near else (baseline.until, current.until)
@@ -53,7 +53,9 @@ def without_restatements(values: list[NewValue], new_patterns: list[Occurrences]
     beginnings = {seen.first for seen in new_patterns}
 
     def restates(new: NewValue) -> bool:
-        return (new.name == "logger" or is_outcome(new.name)) and not new.current.calm_count and new.first in beginnings
+        return (
+            (new.name == "logger" or is_outcome(new.name)) and not new.current.is_ever_calm and new.first in beginnings
+        )
 
     return [new for new in values if not restates(new)]
 
