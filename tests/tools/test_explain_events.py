@@ -92,6 +92,13 @@ def test_an_id_joins_events_across_files(explain, root):
     assert "1 of the chosen events lack" in said(result)
 
 
+def test_a_join_tries_a_field_that_is_at_neither_end_of_the_file(explain):
+    written = [record(n, "request", request=f"r{n}") for n in range(3000)]
+    written[1500:1520] = [record(n, "request", "error", request=f"r{n}", shard="s7") for n in range(1500, 1520)]
+    written[1400:1500] = [record(n, "request", request=f"r{n}", shard="s1") for n in range(1400, 1500)]
+    assert contents(explain(written, min_level="error", by="request")) == [{"shard": "s7"}]
+
+
 @pytest.mark.parametrize("flags", [(), ("--no-pseudonyms",)], ids=["pseudonyms", "bare"])
 def test_an_address_is_a_factor_only_by_its_pseudonym(configure, root, flags):
     def line(n):

@@ -91,7 +91,7 @@ class EventSample:
         self._random = random.Random(0)
 
     def columns(self) -> frozenset[ColumnKey]:
-        return self.ids.columns() if self.ids else self.choice.columns() | to_scan(*self.keys.values())
+        return (self.ids or self.choice).columns() | to_scan(*self.keys.values())
 
     def add(self, source: Source, batch: Batch) -> None:
         if self.ids:
