@@ -21,7 +21,7 @@ class Membership:
         """`keys` has each row's group, or None."""
         bits_by_code = {} if self._wanted else dict.fromkeys(keys.codes, 0)
         for bit, column in enumerate(self.columns):
-            for code in set(compress(keys.codes, batch.columns[column].mask(_is_true))):
+            for code in set(compress(keys.codes, batch.columns[column].mask(bool))):
                 bits_by_code[code] = bits_by_code.get(code, 0) | 1 << bit
         held = self._held
         for code, bits in bits_by_code.items():
@@ -40,7 +40,3 @@ class Membership:
 
     def passes(self, key: Hashable) -> bool:
         return self._held.get(hash(key)) == self._wanted
-
-
-def _is_true(value: object) -> bool:
-    return value is True

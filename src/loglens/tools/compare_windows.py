@@ -56,11 +56,9 @@ def run(call: Call) -> Answer:
     plan: Plan = query.plan
     compared = _Comparison()
     with suppress(Unfinished):
-        if plan.baseline:
-            _compare(call, query, compared, (plan.baseline, query.selection))
-        elif plan.at is not None:
+        if plan.baseline or plan.at is not None:
             compared.head = shown_times(at=plan.at)
-            _compare(call, query, compared, _around(query, plan.at, None), plan.at)
+            _compare(call, query, compared)
         else:
             _at_onset(call, query, compared)
     lists = [compared.lists[name] for name in _CAUSES if name in compared.lists]
@@ -94,9 +92,7 @@ def _at_onset(call: Call, query: ResumableQuery, compared: _Comparison) -> None:
     strongest, *others = episodes
     incidents = [range(other.at - width, (other.ended_at or ENDLESS) + width) for other in others]
     compared.head = _shown(strongest)
-    _compare(
-        call, query, compared, _around(query, strongest.at, strongest.ended_at), strongest.at, strongest, incidents
-    )
+    _compare(call, query, compared, strongest, incidents)
     if others:
         row = partial(_episode_row, call, PatternRows(call, query.scans["all"].fold.counted))
         compared.lists["episodes"] = RowList("episodes", others, ROWS, row, len(others))
@@ -126,11 +122,11 @@ def _compare(
     call: Call,
     query: ResumableQuery,
     compared: _Comparison,
-    selections: tuple[Selection, Selection],
-    at: int | None = None,
     episode: Episode | None = None,
     incidents: Sequence[range] = (),
 ) -> None:
+    at, ended_at = (episode.at, episode.ended_at) if episode else (query.plan.at, None)
+    selections = (query.plan.baseline, query.selection) if at is None else _around(query, at, ended_at)
     baseline = read_side(call, query, "baseline", selections[0])
     current = read_side(call, query, "current", selections[1])
     if not (baseline.total or current.total):
