@@ -1,11 +1,7 @@
-"""A client's messages, one a line, read so that neither their size nor their absence can hold the server."""
+"""A client's messages, one a line, read so that none of them is held whole if it is too large."""
 
-import asyncio
 import json
 import re
-import threading
-from collections.abc import AsyncIterator
-from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -24,26 +20,6 @@ class Oversized:
     """A message over the limit, which was skipped."""
 
     request_id: int | str | None
-
-
-async def messages(stream: BinaryIO) -> AsyncIterator[str | Oversized]:
-    while message := await asyncio.wrap_future(_start_reading(stream)):
-        yield message
-
-
-def _start_reading(stream: BinaryIO) -> Future[str | Oversized]:
-    """A blocked read cannot be cancelled, so it runs in a daemon thread, which an exit does not wait for."""
-    future: Future[str | Oversized] = Future()
-    future.set_running_or_notify_cancel()
-
-    def read() -> None:
-        try:
-            future.set_result(read_message(stream))
-        except OSError as error:
-            future.set_exception(error)
-
-    threading.Thread(target=read, daemon=True).start()
-    return future
 
 
 def read_message(stream: BinaryIO) -> str | Oversized:

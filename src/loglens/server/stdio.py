@@ -20,7 +20,7 @@ from mcp.shared.message import SessionMessage
 
 from loglens import __version__, limits
 from loglens.execute.budget import Budget
-from loglens.server import framing
+from loglens.server.framing import read_message
 from loglens.server.session import Session
 from loglens.tools import TOOLS
 
@@ -152,7 +152,8 @@ async def _run_on_stdio(server: Server[Any]) -> None:
     async def lines() -> AsyncIterator[str]:
         # Python could not close sys.stdin at exit while a thread is reading it, so this is a reader of its own.
         stdin = io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False))
-        async for message in framing.messages(stdin):
+        # A blocked read cannot be cancelled. It is left to anyio's daemon thread, which an exit does not wait for.
+        while message := await anyio.to_thread.run_sync(read_message, stdin, abandon_on_cancel=True):
             if isinstance(message, str):
                 yield message
             else:
