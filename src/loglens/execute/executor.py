@@ -24,7 +24,18 @@ from loglens.query.filters import Filters, RowFilter
 from loglens.scan.batch import Batch, BlockStats
 from loglens.scan.cache import CachedFile
 from loglens.scan.columns import ColumnKey
-from loglens.scan.scanner import Deadline, Job, Outcome, Read, Task, UnparsedBlock, finished, parse_here, run_task
+from loglens.scan.scanner import (
+    Deadline,
+    Job,
+    Outcome,
+    Read,
+    Task,
+    UnparsedBlock,
+    finished,
+    masker_for,
+    parse_here,
+    run_task,
+)
 from loglens.sources.blocks import block_count
 from loglens.sources.profiles import with_shared_dialect
 from loglens.sources.snapshots import Changed, Source, reading
@@ -109,14 +120,15 @@ class ScanExecutor:
         engine: Engine,
         budget: Budget,
         findings: Findings,
-        scan: int,
         policy: Policy,
-        row_filter: RowFilter,
+        filters: Filters,
         columns: frozenset[ColumnKey] = frozenset(),
     ) -> None:
-        """`scan` is the cache's number for it."""
-        self._engine, self._budget, self._findings, self._scan = engine, budget, findings, scan
-        self._filters, self._block_bytes = row_filter.filters, engine.settings.block_bytes
+        if findings.number is None:
+            findings.number = engine.cache.new_scan()
+        self._engine, self._budget, self._findings, self._scan = engine, budget, findings, findings.number
+        self._filters, self._block_bytes = filters, engine.settings.block_bytes
+        self.row_filter = row_filter = RowFilter(filters, masker_for(policy))
         self._job = Job(engine.settings, policy, row_filter.columns | columns, row_filter.requirements())
         # A search spends its time in C, which lets go of Python's lock, so threads serve it and start at once.
         self._is_search = bool(self._job.requirements.texts)

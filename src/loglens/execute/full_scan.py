@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing
+from itertools import chain
 from typing import Generic, TypeVar
 
 from loglens.analysis.fold import Fold
@@ -11,8 +11,7 @@ from loglens.execute.engine import Engine
 from loglens.execute.executor import ScanExecutor, start_workers
 from loglens.execute.ranges import BlockRange, Findings, in_decoder_order
 from loglens.masking import Policy
-from loglens.query.filters import Filters, RowFilter
-from loglens.scan.scanner import masker_for
+from loglens.query.filters import Filters
 from loglens.sources.snapshots import Source
 
 F = TypeVar("F", bound=Fold)
@@ -29,7 +28,6 @@ class FullScan(Generic[F]):
         self._policy = policy
         self._unread: deque[BlockRange] | None = None
         self._columns = fold.columns()
-        self._scan = 0
 
     @property
     def is_complete(self) -> bool:
@@ -43,20 +41,14 @@ class FullScan(Generic[F]):
         if self.is_complete:
             return
         if self._unread is None:
-            self._scan = engine.cache.new_scan()
             start_workers(engine, budget, self.filters, self.sources)
-        row_filter = RowFilter(self.filters, masker_for(self._policy))
-        with ScanExecutor(
-            engine, budget, self.findings, self._scan, self._policy, row_filter, self._columns
-        ) as executor:
+        with ScanExecutor(engine, budget, self.findings, self._policy, self.filters, self._columns) as executor:
             if self._unread is None:
                 segments = self._segments(executor, engine.settings.block_bytes)
                 self._unread = in_decoder_order(segment for _, segment in sorted(segments, key=lambda pair: -pair[0]))
-            with closing(executor.read(self._unread)) as steps:
-                for step in steps:
-                    for source, batch in step:
-                        if chosen := batch.select(row_filter.mask(source, batch, self.findings.funnel), self._columns):
-                            self.fold.add(source, chosen)
+            for source, batch in chain.from_iterable(executor.read(self._unread)):
+                if chosen := batch.select(executor.row_filter.mask(source, batch, self.findings.funnel), self._columns):
+                    self.fold.add(source, chosen)
         self.findings.is_complete = not self._unread
 
     def _segments(self, executor: ScanExecutor, block_bytes: int) -> Iterator[tuple[int, BlockRange]]:

@@ -11,14 +11,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from itertools import accumulate, repeat
+from itertools import accumulate, chain, repeat
 from typing import NamedTuple
 
 from loglens import limits
 from loglens.execute.executor import Batches, ScanExecutor
 from loglens.execute.ranges import ENDLESS, BlockRange, Findings, in_decoder_order, small_enough_to_sort
 from loglens.model import DAY
-from loglens.query.filters import RowFilter
 from loglens.scan.batch import Batch
 from loglens.sources.snapshots import Source
 
@@ -96,24 +95,21 @@ class TimeMerge:
         self._positions = sorted(position for position in self._positions if position.rank != rank)
         self._bounds = sorted(bound for bound in self._bounds if bound[1] != rank)
 
-    def take(
-        self, executor: ScanExecutor, row_filter: RowFilter, count: int, looks_on: Callable[[], bool]
-    ) -> list[Position]:
+    def take(self, executor: ScanExecutor, count: int, looks_on: Callable[[], bool]) -> list[Position]:
         """The next `count` events, or fewer at the end or the time limit.
 
         After those it reads on while `looks_on`, until it is known whether there is another.
         """
-        self._executor, self._row_filter = executor, row_filter
+        self._executor = executor
         self._most_listed = max(32, min(count + 1, max(count, 8000) // max(len(self.sources), 1)))
         taken: list[Position] = []
         readers: dict[int, Batches] = {}
         with ExitStack() as stack:
-            stack.callback(self._drop_call_state)
+            stack.callback(delattr, self, "_executor")  # It serves one call, and the merge is kept behind a token.
             if self._to_sort is None:
                 self._to_sort = self._plan()
-            for step in stack.enter_context(closing(executor.read(self._to_sort))):
-                for source, batch in step:
-                    self._add(source, batch)
+            for source, batch in chain.from_iterable(executor.read(self._to_sort)):
+                self._add(source, batch)
             while not self._to_sort and (self._positions or self._bounds):
                 if len(taken) == count and (self._positions or not looks_on()):
                     break
@@ -124,9 +120,8 @@ class TimeMerge:
                         readers[rank] = stack.enter_context(closing(reader))
                     if not self._read_on(rank, readers[rank]):
                         break
-                    while (
-                        taken and self._positions and self._positions[0].key < taken[-1].key
-                    ):  # The file is out of order.
+                    # Only in a file that is out of order can an event turn up before one that was taken.
+                    while taken and self._positions and self._positions[0].key < taken[-1].key:
                         heapq.heappush(self._positions, taken.pop())
                 elif self._positions[0].is_event:
                     taken.append(heapq.heappop(self._positions))
@@ -137,14 +132,11 @@ class TimeMerge:
         self._last_given = max([self._last_given, *(position.key for position in taken[-1:])])
         return taken
 
-    def _drop_call_state(self) -> None:
-        del self._executor, self._row_filter
-
     def _plan(self) -> deque[BlockRange]:
         """Give a bound to each file that can have one, and return the others."""
         to_sort = []
         newest_first = self._sign < 0
-        start_in = self._row_filter.filters.start_in
+        start_in = self._executor.row_filter.filters.start_in
         ranges = [
             BlockRange.of(source, self._block_bytes, newest_first=newest_first, start=start_in(source))
             for source in self.sources
@@ -221,7 +213,7 @@ class TimeMerge:
 
     def _add(self, source: Source, batch: Batch) -> None:
         rank = self._ranks[source.id]
-        if not (matches := batch.select(self._row_filter.mask(source, batch, self._findings.funnel), ())):
+        if not (matches := batch.select(self._executor.row_filter.mask(source, batch, self._findings.funnel), ())):
             return
         counts, default = matches.counts, self._default_time(rank)
         best, worst = (counts.last, counts.first) if self._sign < 0 else (counts.first, counts.last)
@@ -230,7 +222,7 @@ class TimeMerge:
             self._last_times[rank] = worst
         position = Position(key, False, batch.block.number, default)
         if len(matches) <= _FEW_MATCHES and len(self._positions) < limits.LISTED_MATCHES:
-            self._list(rank, position, matches, _FEW_MATCHES)
+            self._list(position, matches, _FEW_MATCHES)
         else:
             heapq.heappush(self._positions, position)
 
@@ -243,14 +235,12 @@ class TimeMerge:
             return False
         heapq.heappop(self._positions)
         for source, batch in batches:
-            self._list(
-                position.rank, position, batch.select(self._row_filter.mask(source, batch), ()), self._most_listed
-            )
+            self._list(position, batch.select(self._executor.row_filter.mask(source, batch), ()), self._most_listed)
         return True
 
-    def _list(self, rank: int, position: Position, matches: Batch, most: int) -> None:
+    def _list(self, position: Position, matches: Batch, most: int) -> None:
         """Push the block's best events from `position` on, and one position for the others."""
-        keys = sorted(filter(position.key.__le__, self._keys(rank, matches, position.default_time)))
+        keys = sorted(filter(position.key.__le__, self._keys(position.rank, matches, position.default_time)))
         untimed = {matches.base + start for start in matches.starts[: matches.counts.untimed]}
         for nth, key in enumerate(keys[: most + 1]):
             time = None if abs(key[2]) in untimed else self._sign * key[0]

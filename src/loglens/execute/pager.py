@@ -19,7 +19,7 @@ from loglens.formats.cutting import GroupsRead
 from loglens.formats.frame import framer_for
 from loglens.masking import Masker, Policy
 from loglens.model import Event
-from loglens.query.filters import Filters, RowFilter
+from loglens.query.filters import Filters
 from loglens.rows import FieldPath, shown_content
 from loglens.scan.events import masked_frame, whole_events
 from loglens.scan.scanner import masker_for
@@ -80,7 +80,7 @@ class Pager:
     ) -> None:
         self.findings = Findings()
         self._policy, self._filters, self._block_bytes = policy, filters, engine.settings.block_bytes
-        self._fields, self._scan = fields, engine.cache.new_scan()
+        self._fields = fields
         self._merge = TimeMerge(
             filters.worth_reading(sources), self.findings, self._block_bytes, newest_first=newest_first
         )
@@ -103,28 +103,25 @@ class Pager:
         """To go on afterwards, call `keep`."""
         self.findings.long_lines = 0
         self.findings.problems.clear()
-        row_filter, merge = RowFilter(self._filters, masker_for(self._policy)), self._merge
         wanted = min(limit, max_bytes // _LEAST_ROW_BYTES + 1)
         looks_until = cache(lambda: time.monotonic() + _SECONDS_TO_LOOK_PAST_A_PAGE)
-        with ScanExecutor(engine, budget, self.findings, self._scan, self._policy, row_filter) as executor:
+        with ScanExecutor(engine, budget, self.findings, self._policy, self._filters) as executor:
             if len(self._next) < wanted:
-                taken = merge.take(
-                    executor, row_filter, wanted - len(self._next), lambda: time.monotonic() < looks_until()
-                )
+                taken = self._merge.take(executor, wanted - len(self._next), lambda: time.monotonic() < looks_until())
                 self._next |= dict.fromkeys(taken)
             self._build(executor, wanted, max_bytes)
         budget.check_cancelled()
         hits = self._built(wanted)
         is_full = len(hits) == wanted or sum(hit.size for _, hit in hits) > max_bytes
-        has_more = len(hits) < len(self._next) or not merge.is_exhausted
+        has_more = len(hits) < len(self._next) or not self._merge.is_exhausted
         return Page(hits, has_more and not is_full and budget.is_spent(), has_more)
 
     def stream(self, engine: Engine, budget: Budget) -> Iterator[list[tuple[Source, Event]]]:
         """All the matching events, whole, a run at a time."""
-        row_filter, waiting = RowFilter(self._filters, masker_for(self._policy)), list[Position]()
+        waiting: list[Position] = []
         count, most = _EVENTS_AT_ONCE, limits.STREAMED_EVENTS
-        with ScanExecutor(engine, budget, self.findings, self._scan, self._policy, row_filter) as executor:
-            while waiting := waiting or self._merge.take(executor, row_filter, count, bool):
+        with ScanExecutor(engine, budget, self.findings, self._policy, self._filters) as executor:
+            while waiting := waiting or self._merge.take(executor, count, bool):
                 if (run := self._whole_run(executor, waiting[:count])) is None:
                     most = count = max(min(count, len(waiting)) // 2, 1)
                     continue

@@ -74,6 +74,7 @@ def small_enough_to_sort(ranges: Iterable[BlockRange], block_bytes: int) -> set[
 class Findings:
     """What a scan learned of the files, apart from their matching events."""
 
+    number: int | None = None  # the cache's, for this scan
     bytes_total: int = 0
     bytes_read: int = 0
     seen: EventCounts = field(default_factory=EventCounts)  # The span of these is what has been covered.

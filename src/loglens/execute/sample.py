@@ -1,7 +1,7 @@
 """What filters do to a little of the newest data, read with no prefilter."""
 
 from collections import deque
-from contextlib import closing
+from itertools import chain
 
 from loglens import limits
 from loglens.execute.budget import Budget
@@ -28,16 +28,11 @@ def sample(engine: Engine, budget: Budget, masker: Masker, filters: Filters, sou
             unfinished.remove(source.id)
         if (room := room - max(whole.text_bytes(block_bytes), block_bytes // limits.EXPLAINING_FILES)) <= 0:
             break
-    row_filter, everything = RowFilter(filters, masker), RowFilter(Filters(), masker)
-    scan = engine.cache.new_scan()
-    with (
-        ScanExecutor(engine, budget, findings, scan, masker.policy, everything, row_filter.columns) as executor,
-        closing(executor.read(unread, lazily=True)) as steps,
-    ):
-        for step in steps:
-            for source, batch in step:
-                row_filter.mask(source, batch, findings.funnel)
-                if batch.block.is_last and source.snapshot.decoder_key:
-                    unfinished.discard(source.id)
+    row_filter = RowFilter(filters, masker)
+    with ScanExecutor(engine, budget, findings, masker.policy, Filters(), row_filter.columns) as executor:
+        for source, batch in chain.from_iterable(executor.read(unread, lazily=True)):
+            row_filter.mask(source, batch, findings.funnel)
+            if batch.block.is_last and source.snapshot.decoder_key:
+                unfinished.discard(source.id)
     findings.is_complete = not (unfinished or unread)
     return findings
