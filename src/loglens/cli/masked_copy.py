@@ -95,8 +95,7 @@ class MaskedCopy:
         self._encoding, self._is_journal = contents.encoding, contents.kind is FileType.JOURNAL
         self._can_seek = bool(self._file and self._file.size and not contents.containers)
         if contents.containers or self._is_journal:
-            decoder = (PagedStream if self._is_journal else DecodedStream)(contents.containers)
-            decoder.attach(self._decoded)
+            decoder = (PagedStream if self._is_journal else DecodedStream)(self._decoded, contents.containers)
             self._decoded = decoder
             if isinstance(decoder.innermost, JsonArrays):
                 self._array = decoder.innermost

@@ -56,10 +56,7 @@ def sniff(stored: Stream, encoding: str, zipped: Zipped | None = None, *, may_be
     def enter(*inner: str) -> bytes:
         nonlocal containers
         containers += inner
-        if not (containers or zipped):
-            return stored.read(0, SNIFF_BYTES)
-        stream = DecodedStream(containers, zipped)
-        stream.attach(stored)
+        stream = DecodedStream(stored, containers, zipped) if containers or zipped else stored
         return stream.read(0, SNIFF_BYTES)
 
     start = enter()

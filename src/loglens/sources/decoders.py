@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, Protocol
 
 from loglens import limits
 from loglens.sources import json_arrays
-from loglens.sources.windows.events import WindowsEvents
-from loglens.sources.windows.evtx_files import EvtxFile
+from loglens.sources.windows.events import json_of_events
+from loglens.sources.windows.evtx_files import xml_of_evtx
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -29,14 +29,10 @@ class Readable(Protocol):
     def read1(self, size: int, /) -> bytes: ...
 
 
-class _Transcoder:
-    """UTF-8 from an encoding in which a line end is not the byte for one."""
+class _Reader(NamedTuple):
+    """A decoder that is only a function."""
 
-    def __init__(self, inner: Any, encoding: str) -> None:
-        self._text = io.TextIOWrapper(inner, encoding, "replace", newline="")
-
-    def read1(self, size: int) -> bytes:
-        return self._text.read(size).encode(errors="replace")
+    read1: Callable[[int], bytes]
 
 
 class _Xz(io.RawIOBase):
@@ -65,16 +61,6 @@ class _Xz(io.RawIOBase):
             data, self._header = self._decoder.decompress(self._header + packed, len(buffer)), b""
         buffer[: len(data)] = data
         return len(data)
-
-
-class _LineFeeds:
-    """For a file whose lines end in a carriage return alone."""
-
-    def __init__(self, inner: Readable) -> None:
-        self._inner = inner
-
-    def read1(self, size: int) -> bytes:
-        return self._inner.read1(size).replace(b"\r", b"\n")
 
 
 # Containers that `contents.sniff` finds by other means than the table below.
@@ -117,13 +103,16 @@ def is_compressed(container: str) -> bool:
 def decoder_for(container: str, file: Any) -> Readable:
     if container.startswith(json_arrays.CONTAINER):
         return json_arrays.JsonArrays(file, container)
-    if container == CARRIAGE_RETURNS:
-        return _LineFeeds(file)
-    if container == EVTX:
-        return EvtxFile(file)
-    if container == WINDOWS_EVENTS:
-        return WindowsEvents(file)
-    return _DECOMPRESSORS[container](file) if is_compressed(container) else _Transcoder(file, container)
+    if is_compressed(container):
+        return _DECOMPRESSORS[container](file)
+    if container == CARRIAGE_RETURNS:  # The file's lines end in a carriage return alone.
+        return _Reader(lambda size: file.read1(size).replace(b"\r", b"\n"))
+    if container in (EVTX, WINDOWS_EVENTS):
+        pieces = xml_of_evtx(file) if container == EVTX else json_of_events(file)
+        return _Reader(lambda _: next(pieces, b""))
+    # Any other is an encoding in which a line end is not the byte for one.
+    text = io.TextIOWrapper(file, container, "replace", newline="")
+    return _Reader(lambda size: text.read(size).encode(errors="replace"))
 
 
 class Zipped(NamedTuple):

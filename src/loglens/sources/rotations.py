@@ -1,7 +1,7 @@
 """Which files are rotations of one log, and which of those only repeat another."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -47,9 +47,8 @@ class Duplicates:
     def among(self, sources: Sequence[Source], check_time: Callable[[], None]) -> dict[str, str]:
         """The id of each source that is a repeat, with that of the source to read instead."""
         alike: defaultdict[tuple[str, int], list[Source]] = defaultdict(list)
-        families = Counter(source.family for source in sources)
         for source in sources:
-            if families[source.family] > 1 and source.snapshot.size:
+            if source.snapshot.size:
                 alike[source.family, source.snapshot.opening].append(source)
         groups = [tuple(group) for group in alike.values() if len(group) > 1]
         for group in sorted(groups, key=lambda group: group[0].snapshot.decoder_order):

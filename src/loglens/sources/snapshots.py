@@ -208,22 +208,22 @@ def _open(handle: Handle, snapshot: Snapshot, should_stop: Callable[[], bool], p
         return decoder
 
     if member and member.compression:
-        tar = DecodedStream(member.compression)
+        tar = DecodedStream(stream, member.compression)
         tar.floor = math.inf  # the listing held it to the limit, on its way to the member
         stream = resume((file_key, None), tar, stream, is_shared=True)
     if member:
         stream = Slice(stream, member.start, member.length, CUT_SHORT if member.is_cut else None)
-    if decoder := decoder_of(snapshot):
+    if decoder := decoder_of(snapshot, stream):
         stream = resume((file_key, snapshot.decoder_order), decoder, stream, is_shared=False)
     return text_of(snapshot, stream)
 
 
-def decoder_of(snapshot: Snapshot) -> DecodedStream | None:
+def decoder_of(snapshot: Snapshot, stored: Stream) -> DecodedStream | None:
     """What a source's own stored bytes must pass through, if anything."""
     zipped, allowance = (snapshot.member.zipped, snapshot.member.allowance) if snapshot.member else (None, math.inf)
     if snapshot.kind is FileType.JOURNAL and snapshot.decoder_key is not None:
-        return PagedStream(snapshot.containers, zipped, allowance)
-    return DecodedStream(snapshot.containers, zipped, allowance) if snapshot.containers or zipped else None
+        return PagedStream(stored, snapshot.containers, zipped, allowance)
+    return DecodedStream(stored, snapshot.containers, zipped, allowance) if snapshot.containers or zipped else None
 
 
 def text_of(snapshot: Snapshot, decoded: Stream) -> Stream:

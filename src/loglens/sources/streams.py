@@ -104,11 +104,13 @@ class StreamFile(io.RawIOBase):
 class DecodedStream:
     """Runs forwards only. Going back past what it has kept starts again from the top."""
 
-    def __init__(self, containers: tuple[str, ...], zipped: Zipped | None = None, ceiling: float = math.inf) -> None:
+    def __init__(
+        self, stored: Stream, containers: tuple[str, ...], zipped: Zipped | None = None, ceiling: float = math.inf
+    ) -> None:
         self._containers, self._zipped, self._ceiling = containers, zipped, ceiling
         self.floor: float = limits.INFLATION_FLOOR  # the output that is allowed however little the input is
         self._should_stop: Callable[[], bool] = bool
-        self._restart(None)
+        self._restart(stored)
 
     @property
     def may_be_large(self) -> bool:

@@ -45,11 +45,7 @@ class BundleIndex:
 
     def _list(self) -> Iterator[None]:
         bundle = self._bundle
-        stream: Stream = self._file
-        if bundle.containers:
-            decoded = DecodedStream(bundle.containers)
-            decoded.attach(stream)
-            stream = decoded
+        stream = DecodedStream(self._file, bundle.containers) if bundle.containers else self._file
         count = 0
         for found in tars.entries(stream) if bundle.kind is FileType.TAR else zips.entries(stream, bundle.size):
             count += found is not None
@@ -103,8 +99,7 @@ class BundleIndex:
         member = Member(bundle.size, bundle.containers, entry.start, entry.length, zipped)
         snapshot = replace(bundle, size=size, member=member, **contents._asdict())
         if bundle.containers and self._spent < self._budget:
-            if decoder := decoder_of(snapshot):
-                decoder.attach(stored)
+            decoder = decoder_of(snapshot, stored)
             text = text_of(snapshot, decoder or stored)
             kept_samples.keep(snapshot, take_sample(text, snapshot.size, snapshot.decoder_key is None))
             self._spent += decoder.produced if decoder else 0

@@ -21,31 +21,22 @@ _LEVELS = {"0": "info", "1": "fatal", "2": "error", "3": "warning", "4": "info",
 _STEP = 64 * limits.KIB
 
 
-class WindowsEvents:
+def json_of_events(xml: Any) -> Iterator[bytes]:
     """Each event is parsed alone, so that a torn one loses only itself and no DTD is ever seen.
 
     The loss is reported at the end, as a decompressor reports a wrong checksum.
     """
-
-    def __init__(self, inner: Any) -> None:
-        self._inner = inner
-        self._lines = self._converted()
-
-    def read1(self, size: int) -> bytes:
-        return next(self._lines, b"")
-
-    def _converted(self) -> Iterator[bytes]:
-        rest, is_whole = b"", True
-        while data := self._inner.read1(_STEP):
-            *pieces, rest = (rest + data).split(_CLOSING)
-            lines = [_line(event) for piece in pieces for event in piece.split(_OPENING)[1:] or [b""]]
-            is_whole &= all(lines)
-            if any(lines):
-                yield b"".join(lines)
-            if len(rest) > limits.LINE_BYTES:  # no event is so long, and nothing bounds what may follow
-                raise EOFError
-        if _OPENING in rest or not is_whole:
+    rest, is_whole = b"", True
+    while data := xml.read1(_STEP):
+        *pieces, rest = (rest + data).split(_CLOSING)
+        lines = [_line(event) for piece in pieces for event in piece.split(_OPENING)[1:] or [b""]]
+        is_whole &= all(lines)
+        if any(lines):
+            yield b"".join(lines)
+        if len(rest) > limits.LINE_BYTES:  # no event is so long, and nothing bounds what may follow
             raise EOFError
+    if _OPENING in rest or not is_whole:
+        raise EOFError
 
 
 def _line(xml: bytes) -> bytes:

@@ -3,7 +3,8 @@
 import struct
 import zlib
 from collections.abc import Iterator
-from itertools import chain, islice
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from loglens import limits
@@ -18,48 +19,39 @@ _CHUNK_HEADER = struct.Struct("<8s40xII")  # a signature, where the records end,
 _RECORD_HEADER = struct.Struct("<4sI")  # a signature and a size
 
 
-class EvtxFile:
+def xml_of_evtx(file: Any) -> Iterator[bytes]:
     """A damaged chunk loses at most itself. The loss is reported at the end."""
-
-    def __init__(self, inner: Any) -> None:
-        self._inner = inner
-        self._pieces = self._rendered()
-
-    def read1(self, size: int) -> bytes:
-        return next(self._pieces, b"")
-
-    def _rendered(self) -> Iterator[bytes]:
-        header = self._inner.read(_HEADER_BYTES)
-        if len(header) < _HEADER_BYTES:
+    header = file.read(_HEADER_BYTES)
+    if len(header) < _HEADER_BYTES:
+        raise EOFError
+    oldest, missing = _HEADER.unpack_from(header)
+    is_whole, failures = True, 0
+    for chunk in _chunks(file, oldest if oldest < missing else 0):
+        missing -= 1
+        if not chunk.strip(b"\0"):  # Windows allocates chunks before it needs them.
+            continue
+        chunk, count, is_intact = _whole_records(chunk)
+        events = render(header + chunk) if count else []
+        failures += events is None
+        if failures > limits.EVTX_FAILURES:
             raise EOFError
-        oldest, missing = _HEADER.unpack_from(header)
-        is_whole, failures = True, 0
-        for chunk in self._chunks(oldest if oldest < missing else 0):
-            missing -= 1
-            if not chunk.strip(b"\0"):  # Windows allocates chunks before it needs them.
-                continue
-            chunk, count, is_intact = _whole_records(chunk)
-            events = render(header + chunk) if count else []
-            failures += events is None
-            if failures > limits.EVTX_FAILURES:
-                raise EOFError
-            is_whole &= is_intact and len(events or ()) >= count
-            if events:
-                yield b"".join(events)
-        if missing > 0 or not is_whole:
-            raise EOFError
+        is_whole &= is_intact and len(events or ()) >= count
+        if events:
+            yield b"".join(events)
+    if missing > 0 or not is_whole:
+        raise EOFError
 
-    def _chunks(self, oldest: int) -> Iterator[bytes]:
-        """Oldest first: a log that is full overwrites its first chunks."""
-        if not (oldest and self._inner.seekable()):
-            return self._chunks_from(None)
-        return chain(self._chunks_from(oldest), islice(self._chunks_from(0), oldest))
 
-    def _chunks_from(self, number: int | None) -> Iterator[bytes]:
-        if number is not None:
-            self._inner.seek(_HEADER_BYTES + number * _CHUNK_BYTES)
-        while chunk := self._inner.read(_CHUNK_BYTES):
-            yield chunk
+def _chunks(file: Any, oldest: int) -> Iterator[bytes]:
+    """Oldest first: a log that is full overwrites its first chunks."""
+    is_wrapped = oldest and file.seekable()
+    next_chunk = partial(file.read, _CHUNK_BYTES)
+    if is_wrapped:
+        file.seek(_HEADER_BYTES + oldest * _CHUNK_BYTES)
+    yield from iter(next_chunk, b"")
+    if is_wrapped:
+        file.seek(_HEADER_BYTES)
+        yield from islice(iter(next_chunk, b""), oldest)
 
 
 def _whole_records(chunk: bytes) -> tuple[bytes, int, bool]:
