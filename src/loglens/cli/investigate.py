@@ -1,6 +1,5 @@
 """The tools as commands."""
 
-import json
 import sys
 from collections.abc import Iterable
 from contextlib import closing
@@ -14,7 +13,7 @@ from loglens.cli.places import Place, Places
 from loglens.cli.screen import console
 from loglens.cli.wording import Result
 from loglens.errors import Refusal
-from loglens.server.reply import escape_invisible
+from loglens.server.reply import serialize
 from loglens.sources.roots import STDIN_NAME, matches_glob
 from loglens.tools import TOOLS, get_context
 from loglens.tools.events import FIELDS
@@ -146,10 +145,10 @@ def _print_json(tool: str, pages: Iterable[Result]) -> None:
         if is_streamed:
             sys.stdout.write("" if whole else '{"logs":[')
             for event in page.pop("logs"):
-                sys.stdout.write(separator + _json(event))
+                sys.stdout.write(separator + serialize(event))
                 separator = ","
         whole = joined(whole, page)
-    print("]," + _json(whole)[1:] if is_streamed else _json(whole))
+    print("]," + serialize(whole)[1:] if is_streamed else serialize(whole))
 
 
 def _show(caller: Caller, places: Places, tool: str, pages: Iterable[Result]) -> None:
@@ -157,10 +156,9 @@ def _show(caller: Caller, places: Places, tool: str, pages: Iterable[Result]) ->
     whole: Result = {}
     for page in pages:
         rows = [*page.get("logs", ()), *page.get("excerpts", ())]
-        found = places.of(row["id"] for row in rows)
-        for row in rows:
+        for row, place in zip(rows, places.of_ids(row["id"] for row in rows), strict=True):
             # An excerpt may begin in the middle of its record.
-            row["place"] = f"{found[row['id']].rpartition(':')[0]}:{row['line']}" if "line" in row else found[row["id"]]
+            row["place"] = f"{place.rpartition(':')[0]}:{row['line']}" if "line" in row else place
         if tool == "query_logs":
             render.RENDERERS[tool](screen, page)
             del page["logs"]
@@ -168,7 +166,3 @@ def _show(caller: Caller, places: Places, tool: str, pages: Iterable[Result]) ->
     if tool != "query_logs":
         render.RENDERERS[tool](screen, whole)
     caller.print_notes(whole, *[_IF_TRUNCATED.get(tool, _MORE_ROWS)] * whole["truncated"])
-
-
-def _json(value: Result) -> str:
-    return escape_invisible(json.dumps(value, ensure_ascii=False, separators=(",", ":")))

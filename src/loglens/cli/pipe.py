@@ -2,9 +2,8 @@
 
 import sys
 from collections.abc import Sequence
-from operator import attrgetter
 
-from loglens.cells import map_distinct, pick, split_by
+from loglens.cells import map_distinct
 from loglens.cli.places import Places
 from loglens.cli.wording import event_parts
 from loglens.model import LEVELS, SECOND, Event, iso_time
@@ -19,7 +18,7 @@ class EventPipe:
         self._places, self._width = places, 0
 
     def text_of(self, sources: Sequence[Source], events: Sequence[Event]) -> str:
-        places = self._places_of(sources, events)
+        places = self._places.of(sources, [event.offset for event in events])
         self._width = width = max([self._width, *map(len, places)])
         seconds = map_distinct(_second, [None if event.time is None else event.time // SECOND for event in events])
         lines, below = list[str](), dict[int, list[str]]()
@@ -39,16 +38,6 @@ class EventPipe:
 
     def write(self, text: str) -> None:
         sys.stdout.write(text)
-
-    def _places_of(self, sources: Sequence[Source], events: Sequence[Event]) -> list[str]:
-        places, offsets = [""] * len(events), list(map(attrgetter("offset"), events))
-        for indexes in split_by(map(id, sources), range(len(events))).values():
-            indexes.sort(key=offsets.__getitem__)
-            for index, place in zip(
-                indexes, self._places.in_file(sources[indexes[0]], pick(offsets, indexes)), strict=True
-            ):
-                places[index] = place
-        return places
 
 
 def _second(second: int | None) -> str:

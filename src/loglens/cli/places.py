@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loglens import limits
-from loglens.cells import split_by
+from loglens.cells import pick, split_by
 from loglens.cli.calls import Caller
 from loglens.errors import Refusal
 from loglens.masking.markers import MARKER_OPENING
@@ -55,8 +55,7 @@ class Place(NamedTuple):
 class Places:
     def __init__(self, caller: Caller) -> None:
         self._caller, self._roots = caller, caller.session.engine.catalog.roots
-        self._sources: dict[str, Source] = {}
-        self._names: dict[str, str] = {}
+        self._sources: dict[tuple[str, int], Source] = {}  # by id and generation
         self._indexes: dict[str, LineIndex] = defaultdict(LineIndex)
         # Files stay open from page to page, so that an archive is not decoded from its start for each.
         self._open: OrderedDict[str, tuple[ExitStack, Stream]] = OrderedDict()
@@ -66,26 +65,27 @@ class Places:
             with suppress(Changed):
                 self._open.popitem(last=False)[1][0].close()
 
-    def of(self, event_ids: Iterable[str]) -> dict[str, str]:
-        """The masked place of each event."""
-        events = sorted((*self._caller.session.ids.read_event(id), id) for id in event_ids)
-        if any(source not in self._sources for source, *_ in events):
-            self._sources |= {source.id: source for source in self._caller.listing().sources}
-        places = dict.fromkeys((id for *_, id in events), "(gone)")
-        for (source_id, generation), found in split_by((event[:2] for event in events), events).items():
-            if (source := self._sources.get(source_id)) and source.generation == generation:
-                places.update(
-                    zip((id for *_, id in found), self.in_file(source, [event[2] for event in found]), strict=True)
-                )
+    def of(self, sources: Sequence[Source | None], offsets: Sequence[int]) -> list[str]:
+        """The masked place of each event, given its file, or None if that is gone, and its offset there."""
+        places = ["(gone)"] * len(offsets)
+        for indexes in split_by(map(id, sources), range(len(offsets))).values():
+            if source := sources[indexes[0]]:
+                indexes.sort(key=offsets.__getitem__)
+                with suppress(Changed):
+                    for index, place in zip(indexes, self._in_file(source, pick(offsets, indexes)), strict=True):
+                        places[index] = place
         return places
 
-    def in_file(self, source: Source, offsets: Sequence[int]) -> list[str]:
-        """The masked place of each of these sorted offsets."""
+    def of_ids(self, event_ids: Iterable[str]) -> list[str]:
+        events = list(map(self._caller.session.ids.read_event, event_ids))
+        if any(event[:2] not in self._sources for event in events):
+            self._sources |= {(source.id, source.generation): source for source in self._caller.listing().sources}
+        return self.of([self._sources.get(event[:2]) for event in events], [event[2] for event in events])
+
+    def _in_file(self, source: Source, offsets: Sequence[int]) -> list[str]:
+        """The masked place of each of these sorted offsets. Raises Changed."""
         counted = 0 if source.snapshot.kind is FileType.JOURNAL else bisect_right(offsets, limits.COUNTED_BYTES)
-        try:
-            lines = self._indexes[source.id].lines_at(self._stream(source), offsets[:counted]) if counted else []
-        except Changed:
-            return ["(gone)"] * len(offsets)
+        lines = self._indexes[source.id].lines_at(self._stream(source), offsets[:counted]) if counted else []
         name = self._name(source)
         return [*(f"{name}:{line}" for line in lines), *(f"{name}:+{offset}" for offset in offsets[counted:])]
 
@@ -141,11 +141,9 @@ class Places:
         return (STDIN_NAME if path == STDIN else path) + member
 
     def _name(self, source: Source) -> str:
-        if source.id not in self._names:
-            path, here = self._path(source), os.path.realpath(os.curdir)
-            path = os.path.relpath(path, here) if is_within(path, here) else path
-            self._names[source.id] = self._caller.shown(path.encode(errors="replace").decode())
-        return self._names[source.id]
+        path, here = self._path(source), os.path.realpath(os.curdir)
+        path = os.path.relpath(path, here) if is_within(path, here) else path
+        return self._caller.shown(path.encode(errors="replace").decode())
 
     def _stream(self, source: Source) -> Stream:
         """Raises Changed."""

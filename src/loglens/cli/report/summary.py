@@ -16,7 +16,6 @@ _BEGAN = {
     "silence": "Something fell silent",
     "other": "The logs changed",
 }
-_TROUBLE = ("warning", "error", "fatal")
 _EPISODES = {"errors": "errors", "slowdown": "a slowdown", "silence": "a silence", "other": "a change"}
 
 
