@@ -1,5 +1,6 @@
 """The one way out: every result and error is masked, then cut to size, then serialized here."""
 
+import json
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, deque
@@ -57,11 +58,9 @@ def _with_huge_integers(value: Any) -> Any:
 
 
 def escape_invisible(text: str) -> str:
-    def escape(character: re.Match[str]) -> str:
-        units = character[0].encode("utf-16-be").hex()
-        return "".join(f"\\u{units[start : start + 4]}" for start in range(0, len(units), 4))
-
-    return INVISIBLE.sub(escape, text) if not text.isascii() or "\x7f" in text else text
+    if text.isascii() and "\x7f" not in text:
+        return text
+    return INVISIBLE.sub(lambda character: json.dumps(character[0])[1:-1], text)
 
 
 def printable(text: str) -> str:
