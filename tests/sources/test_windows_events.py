@@ -4,7 +4,7 @@ import gzip
 import random
 
 import pytest
-from harness import messages
+from harness import messages, run_command
 from sources import evtx_writer
 
 NAMESPACE = "xmlns='http://schemas.microsoft.com/win/2004/08/events/event'"
@@ -106,6 +106,16 @@ def test_a_log_that_has_wrapped_is_read_from_its_oldest_chunk(root, dispatch):
     (root / "System.evtx").write_bytes(evtx_writer.evtx_file(CHUNKS[-1:] + CHUNKS[:-1], oldest=1))
     events = dispatch(root).events(where=["EventID=7000"])
     assert [int(one["content"]["fields"]["EventData"]["Turn"]) for one in events] == list(range(0, 450, 3))
+
+
+def test_redact_copies_a_large_log_that_has_wrapped(root):
+    wrapped = evtx_writer.evtx_file([CHUNKS[-1], *[bytes(1 << 16)] * 80, *CHUNKS[:-1]], oldest=81)
+    (root / "wrapped.evtx").write_bytes(wrapped)
+    expected = run_command("redact", "--no-pseudonyms", input=evtx_writer.evtx_file(CHUNKS)).stdout
+    assert expected.count(b"\n") == 450
+    for arguments, piped in [([root / "wrapped.evtx"], b""), ([], wrapped)]:
+        copied = run_command("redact", "--no-pseudonyms", *arguments, input=piped)
+        assert (copied.returncode, copied.stdout) == (0, expected)
 
 
 @pytest.mark.parametrize("size", [100, 4096, 4200, 30_000, 4096 + 65536, 100_000])

@@ -26,6 +26,7 @@ from loglens.sources.json_arrays import JsonArrays
 from loglens.sources.roots import NotServed
 from loglens.sources.samples import take_sample
 from loglens.sources.streams import DecodedStream, PagedStream, Slice, Stream
+from loglens.sources.windows import evtx_files
 
 _PIPED_BLOCK_BYTES = 128 * limits.KIB  # small, so that output begins while the input is still being written
 _PIECE_BYTES = 64 * limits.KIB
@@ -47,6 +48,7 @@ class _Forwards:
             del self._kept[:surplus]
             self._kept_from += surplus
         start = offset - self._kept_from
+        assert start >= 0
         while len(self._kept) < start + count and (piece := next(self._pieces, None)) is not None:
             self._kept += piece
         return bytes(memoryview(self._kept)[start : start + count])
@@ -82,6 +84,8 @@ class MaskedCopy:
         self._file = _Seekable(file) if file.seekable() else None
         self._decoded: Stream = _Forwards(iter(lambda: file.read1(limits.MIB), b""))
         self._array: JsonArrays | None = None
+        if self._decoded.read(0, len(evtx_files.SIGNATURE)) == evtx_files.SIGNATURE:  # Its oldest chunk may be any.
+            self._decoded = Slice(self._file, 0, self._file.size) if self._file else PagedStream(self._decoded, ())
         try:
             contents = sniff(self._decoded, encoding, may_be_a_key=True)
         except NotServed:
