@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from loglens.cells import Rows, picker
+from loglens.cells import Rows, holding, picker
 from loglens.formats.fields import Fields
 from loglens.formats.labels import Labels
 from loglens.model import Content, MaskedContent
@@ -37,6 +37,11 @@ class Records:
     def messages(self) -> Sequence[str]:
         """With the lines below them, traces included."""
         raise NotImplementedError
+
+    def message_lines(self) -> tuple[Sequence[str], dict[int, str]]:
+        """A cell for each message, and by index those of several lines, whose cells may hold only their first."""
+        messages = self.messages()
+        return messages, {index: messages[index] for index in holding(messages, "\n")}
 
     def stated_messages(self) -> Sequence[str]:
         """Without those that are put together from other parts."""

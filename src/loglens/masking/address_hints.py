@@ -46,6 +46,11 @@ def hinted_rows(texts: Sequence[str], hints: Sequence[Hint]) -> list[int]:
     return sorted({row for hint, rows in tried for row in compress(rows, map(hint.search, pick(texts, rows)))})
 
 
+def tried_rows(texts: Sequence[str], hints: Sequence[Hint]) -> set[int]:
+    """At least the `hinted_rows`, found without looking at each text."""
+    return set[int]().union(*_rows_to_try(texts, hints))
+
+
 def rows_with_tokens(texts: Sequence[str]) -> Rows:
     return next(_rows_to_try(texts, [_TOKEN_HINT]))
 

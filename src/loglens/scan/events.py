@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import compress, filterfalse, repeat
+from itertools import filterfalse, repeat
 from operator import add
-from typing import Any
+from typing import Any, NamedTuple
 
-from loglens.cells import Rows, among, concatenated, first_present, holding, pick, replaced, where, without
+from loglens.cells import Rows, among, concatenated, first_present, holding, pick, replaced, where
 from loglens.formats import exceptions
 from loglens.formats.cutting import Cut, GroupsRead
 from loglens.formats.detect.profile import Sample, ends
@@ -23,6 +23,12 @@ from loglens.scan.mask import MaskedFrame
 from loglens.sources.blocks import Block, frame_of
 
 Part = tuple[Rows, str, Sequence[Any]]  # the indexes of some events, the name of a part of them, and its values
+
+
+class _Told(NamedTuple):
+    messages: Sequence[str]
+    longer: Rows
+    exceptions: dict[int, dict[str, str]]
 
 
 class Events:
@@ -48,12 +54,17 @@ class Events:
     @property
     def messages(self) -> Sequence[str]:
         """Without their traces."""
-        return self._messages_and_exceptions[0]
+        return self._told.messages
+
+    @property
+    def longer(self) -> Rows:
+        """The indexes of the messages that still have several lines."""
+        return self._told.longer
 
     @property
     def exceptions(self) -> dict[int, dict[str, str]]:
         """By index. They are masked in full."""
-        return self._messages_and_exceptions[1]
+        return self._told.exceptions
 
     @cached_property
     def loggers(self) -> Sequence[str] | None:
@@ -174,20 +185,20 @@ class Events:
         return events
 
     @cached_property
-    def _messages_and_exceptions(self) -> tuple[Sequence[str], dict[int, dict[str, str]]]:
+    def _told(self) -> _Told:
         """A trace is masked before it is taken apart, since that could cut an address in two."""
-        messages, stated = self.records.messages(), self.records.exceptions()
+        (cells, whole), stated = self.records.message_lines(), self.records.exceptions()
         found = {
             index: exceptions.describe(parts.get("stack", "")) | parts
             for index, parts in zip(stated, self.hidden(list(stated.values())), strict=True)
         }
-        longer, shortened = without(holding(messages, "\n"), stated), {}
-        longer = list(compress(longer, map(exceptions.may_hold_trace, pick(messages, longer))))
-        for index, text in zip(longer, self.hidden(pick(messages, longer)), strict=True):
-            shortened[index], exception = exceptions.split(text)
+        traced = [index for index, text in whole.items() if index not in stated and exceptions.may_hold_trace(text)]
+        for index, text in zip(traced, self.hidden([whole[index] for index in traced]), strict=True):
+            whole[index], exception = exceptions.split(text)
             if exception:
                 found[index] = exception
-        return replaced(messages, shortened), found
+        messages = replaced(cells, {index: text for index, text in whole.items() if text != cells[index]})
+        return _Told(messages, [index for index, text in whole.items() if "\n" in text], found)
 
 
 @lru_cache(maxsize=1024)

@@ -6,7 +6,7 @@ from itertools import compress, repeat
 from operator import ne
 from typing import Any
 
-from loglens.cells import holding, pick, replaced, where
+from loglens.cells import pick, replaced, where
 from loglens.formats.json.records import JsonRecords
 from loglens.masking import Masker
 from loglens.masking.address_hints import IPV6_HINT
@@ -37,7 +37,7 @@ def kinds_of(events: Events) -> Column:
         if templates
         else messages
     )
-    texts = replaced(texts, {index: texts[index].partition("\n")[0] for index in holding(texts, "\n")})
+    texts = replaced(texts, {index: texts[index].partition("\n")[0] for index in events.longer})
     outlined = _masked_outlines(texts, events.masker)
     reasons = _reasons(events, messages, levels)
     keys: list[Sequence[Any]] = [outlined, *(part for part in (templates, statuses, reasons) if part)]

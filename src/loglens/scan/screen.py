@@ -22,7 +22,7 @@ from loglens.formats.labels import Labels
 from loglens.formats.records import Framed
 from loglens.formats.text.records import TextRecords, group_fields
 from loglens.masking import Masker
-from loglens.masking.address_hints import EMAIL_HINT, HINTS, IPV6_HINT, hinted_rows
+from loglens.masking.address_hints import EMAIL_HINT, HINTS, IPV6_HINT, hinted_rows, tried_rows
 from loglens.model import MISSING
 from loglens.raw_lines import line_numbers
 
@@ -127,7 +127,7 @@ def _with_split_addresses(records: TextRecords, lines: Lines) -> Iterator[int]:
     # No pattern of ours ends a group inside four dotted numbers.
     hints = HINTS if line_format.from_operator else (IPV6_HINT, EMAIL_HINT)
     if 2 * len(records) > len(lines):  # All the lines together are one text already.
-        rows = among(records.rows, set(hinted_rows(lines.texts, hints)))
+        rows = among(records.rows, tried_rows(lines.texts, hints))
     else:
         rows = hinted_rows(records.groups.lines, hints)
     if not rows:

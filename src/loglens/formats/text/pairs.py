@@ -11,6 +11,7 @@ from loglens import marks
 from loglens.cells import Rows, holding, map_distinct, pick, replaced, where, without
 from loglens.formats.fields import RowObjects
 from loglens.formats.json.jsontext import load_object, unescape
+from loglens.memo import Memo
 from loglens.model import MISSING, Numeral, follow
 from loglens.quantities import number_in
 from loglens.regexes import holds
@@ -74,7 +75,7 @@ class Pairs:
         else:
             written = _written_pairs(name, self._lines, text)
         distinct = list(filter(None, spellings := set(written)))
-        found = (fields_in(pair).get(name, MISSING) for pair in self._hide(distinct))
+        found = map(dict.get, map(_read_pairs.__getitem__, self._hide(distinct)), repeat(name), repeat(MISSING))
         values: dict[Any, Any] = dict(zip(distinct, found, strict=True))
         doubtful = where(map(is_, written, repeat(None))) if None in spellings else []
         parsed = dict(zip(doubtful, map(follow, self._parsed(doubtful), repeat(name)), strict=True))
@@ -181,6 +182,9 @@ def fields_in(line: str) -> dict[str, Any]:
                 fields |= {name: told for name, told in fields_in(single).items() if name not in fields}
             fields.setdefault(key, value)
     return fields
+
+
+_read_pairs = Memo(fields_in, 4096)  # Statuses and durations come again in block after block.
 
 
 def _unwrap(value: str) -> str:

@@ -91,10 +91,14 @@ class TextRecords(Records):
         return replaced(texts, {row: unescape(texts[row]) for row in escaped})
 
     def messages(self) -> Sequence[str]:
-        firsts, whole = self.first_lines(), {}
+        return replaced(*self.message_lines())
+
+    def message_lines(self) -> tuple[Sequence[str], dict[int, str]]:
+        firsts = self.first_lines()
+        whole = {index: firsts[index] for index in holding(firsts, "\n")} if self.format.is_logfmt else {}
         for index, below in self._continuations():
             whole[index] = f"{firsts[index]}\n{below}" if firsts[index] else dedent(below)
-        return replaced(firsts, whole)
+        return firsts, whole
 
     def loggers(self) -> Sequence[str] | None:
         return list(map(str.strip, self.groups.texts("logger"))) if "logger" in self.format.groups else None
