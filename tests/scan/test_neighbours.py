@@ -255,6 +255,23 @@ def split_logs(name):
         yield pytest.param(lines, id=f"{name} splits {label}")
 
 
+def with_bytes(message, **fields):
+    """A journal's entry whose fields are written as byte values."""
+    return json.dumps(json.loads(journal(message)) | {name: list(text.encode()) for name, text in fields.items()})
+
+
+def journals_with_bytes():
+    calm, named, echoed = [journal("work goes on")] * 20, f"password={SECRET}", f"echo {SECRET}"
+    for label, source, repeat in [
+        ("a message", SHARED["journal of bytes"](named), journal(echoed, 8)),
+        ("a field", with_bytes("in", NOTE=named), journal(echoed, 8)),
+        ("a named field", with_bytes("in", DB_PASSWORD=SECRET), journal(echoed, 8)),
+        ("a repeat", journal(named), with_bytes("echo", NOTE=SECRET)),
+        ("both", with_bytes("in", DB_PASSWORD=SECRET), with_bytes("echo", NOTE=SECRET)),
+    ]:
+        yield pytest.param([*calm, source, *calm, repeat, *calm], id=f"bytes of {label}")
+
+
 def with_a_column(header, row):
     calm = [row.format("calm", "-")] * 20
     return [header, *calm, row.format("set", SECRET), *calm, row.format(f"echo+{SECRET}", "-"), *calm]
@@ -265,7 +282,7 @@ def with_a_column(header, row):
     [
         *split_logs("cri"),
         *split_logs("docker"),
-        pytest.param([SHARED["journal of bytes"](f"password={SECRET}"), journal(f"echo {SECRET}", 8)], id="bytes"),
+        *journals_with_bytes(),
         pytest.param(with_a_column("time,message,password", f"{TIME}Z,{{}},{{}}"), id="csv"),
         pytest.param(
             with_a_column("#Fields: date time cs-uri-stem x-password", "2026-09-01 12:00:00 /{} {}"), id="w3c"

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from loglens.cells import among
 from loglens.formats.frame import Frame, Framer
+from loglens.formats.frame.lines import Lines
 from loglens.formats.frame.parts import unjoined_parts
 from loglens.formats.frame.writers import messages_by_writer
 from loglens.formats.json.jsontext import as_text
@@ -92,7 +93,7 @@ class Neighbours:
         else:
             return
         lines = frame.lines
-        found = [(row, lines.end(row), lines.whole(row)) for row in lines.split | lines.encoded if dialect.doubts]
+        found = [(row, lines.end(row), _decoded(lines, row)) for row in lines.split | lines.encoded if dialect.doubts]
         for group in frame.groups if self._has_telling_columns else ():
             if indexes := among(group.records.rows, suspects):
                 records = group.at(indexes).records
@@ -101,3 +102,9 @@ class Neighbours:
                     found.append((row, frame.joined.end(row), as_text(members)))
         for row, end, text in found:
             yield lines.starts[row], min(end + 1, len(block.data)), text.encode(errors="replace")
+
+
+def _decoded(lines: Lines, row: int) -> str:
+    """A line with its parts joined. Any field of its envelope may be byte values too, and is then given as text."""
+    text = lines.whole(row)
+    return "".join(line or "" for _, line in lines.rewrapped(row, text)) if row in lines.encoded else text
