@@ -28,7 +28,7 @@ from loglens.errors import Refusal
 from loglens.execute.budget import Budget
 from loglens.server import tokens
 from loglens.server.admission import Admission
-from loglens.server.tokens import Tokens
+from loglens.server.tokens import ContinuationTokens
 from loglens.tools import TOOLS
 
 PAGED = [tool for tool in TOOLS if takes(tool, "continuation_token")]
@@ -247,7 +247,7 @@ def test_a6_a_call_frees_its_state_without_the_cycle_collector(logs, dispatch, t
 
 
 def test_a6_a_token_copies_its_state_but_not_what_is_known_of_each_file(logs, dispatch):
-    catalog, tokens = dispatch(logs).session.engine.catalog, Tokens(b"key")
+    catalog, tokens = dispatch(logs).session.engine.catalog, ContinuationTokens(b"key")
     source = catalog.list().sources[0]
     state = [source, catalog.profile(source), ["unread"]]
     token = tokens.issue("query", state)

@@ -12,7 +12,7 @@ from loglens import limits
 from loglens.analysis.distinct import DistinctCount
 from loglens.analysis.groups import Groups, Keys
 from loglens.analysis.heavy_hitters import HeavyHitters
-from loglens.analysis.measures import Cells, Measures, Readings, numbers_of
+from loglens.analysis.measures import Measures, PresentValues, Readings, numbers_of
 from loglens.analysis.membership import Membership
 from loglens.analysis.timeline import buckets_between, spread, widen, width_for
 from loglens.cells import split_by
@@ -92,7 +92,7 @@ class Aggregation:
             self._add_to_buckets(batch, readings)
 
     def _readings(self, source: Source, batch: Batch, columns: dict[str, Column]) -> Readings:
-        question, numbers = self.question, dict[str, Cells]()
+        question, numbers = self.question, dict[str, PresentValues]()
         if question.value:
             numbers, not_numeric = numbers_of(columns[question.value])
             self.not_numeric += not_numeric
@@ -115,13 +115,13 @@ class Aggregation:
             return column.mask(passes), None
         return column.mask(lambda value: value not in absent and passes(value)), column.mask(absent.__contains__)
 
-    def _hashes(self, column: Column) -> Cells:
+    def _hashes(self, column: Column) -> PresentValues:
         texts = identities(column.values, sees_tags=self.question.policy.pseudonyms)
         # Only the values of these rows are looked at: the rest of a dictionary depends on what a prefilter let by.
         if not self.has_hidden_values and not "".join(filter(None, texts)).isascii():
             joined = "".join(filter(None, map(texts.__getitem__, set(column.codes))))
             self.has_hidden_values = bool(_UNTAGGED_MARK.search(joined))
-        hashes = Cells.of([None if text is None else hash(text) for text in texts], column.codes)
+        hashes = PresentValues.of([None if text is None else hash(text) for text in texts], column.codes)
         self.distinct.add(hashes.values)
         return hashes
 

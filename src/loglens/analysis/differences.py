@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from loglens.analysis.durations import Distribution, DurationStats, Group, quantile, slowing
 from loglens.analysis.likelihood import evidence_needed, rate_evidence, share_evidence
-from loglens.analysis.pattern_counts import Found, Occurrences
+from loglens.analysis.pattern_counts import CountedPattern, Occurrences
 from loglens.analysis.sides import Side
 from loglens.cells import split_by
 from loglens.model import ERROR, SECOND, iso_time
@@ -27,18 +27,18 @@ _POINTS_OF_A_DISTRIBUTION = 2000
 
 
 class Difference(NamedTuple):
-    found: Found
+    found: CountedPattern
     figures: dict[str, Any]
     evidence: float
 
 
-def _seen(side: Side, found: Found) -> Occurrences | None:
+def _seen(side: Side, found: CountedPattern) -> Occurrences | None:
     shapes = [shape for shape in found.pattern.members if shape in side.counted.shapes]
     return side.counted.total_of(shapes) if shapes else None
 
 
 def changes_in_rate(
-    patterns: list[Found], baseline: Side, current: Side, *, are_runs: bool
+    patterns: list[CountedPattern], baseline: Side, current: Side, *, are_runs: bool
 ) -> dict[str, list[Difference]]:
     """The lists `new`, `gone` and `changed`. Rates are per event if a side has no times.
 
@@ -63,7 +63,7 @@ def changes_in_rate(
     return {name: sorted(differences, key=_rank) for name, differences in lists.items()}
 
 
-def _is_missed(found: Found, baseline: Side, then: int, now: int, needed: float) -> bool:
+def _is_missed(found: CountedPattern, baseline: Side, then: int, now: int, needed: float) -> bool:
     """Whether chance does not explain a pattern's absence. A burst, such as a start-up's, counts as one occasion."""
     seen = baseline.counted.total_of(shape for shape in found.pattern.members if shape in baseline.counted.shapes)
     occasions = seen.count
@@ -81,7 +81,9 @@ def _rank(difference: Difference) -> tuple[Any, ...]:
     return is_lone, not leads, -difference.evidence * weight, -seen.count * weight, seen.example
 
 
-def stopped(patterns: list[Found], baseline: Side, current: Side, silent: Collection[Shape]) -> list[Difference]:
+def stopped(
+    patterns: list[CountedPattern], baseline: Side, current: Side, silent: Collection[Shape]
+) -> list[Difference]:
     """Calm patterns that came all through the baseline and are long overdue, or that are known to be `silent`."""
     rows = []
     for found in patterns:
@@ -112,26 +114,26 @@ def stopped(patterns: list[Found], baseline: Side, current: Side, silent: Collec
 @dataclass
 class Slower:
     field: str
-    subject: str | Found | None  # a route, a pattern, or None for all the rest together
+    subject: str | CountedPattern | None  # a route, a pattern, or None for all the rest together
     baseline: Distribution
     current: Distribution
     evidence: float
 
 
 def slower(
-    patterns: list[Found], baseline: DurationStats, current: DurationStats, slowed: Collection[str]
+    patterns: list[CountedPattern], baseline: DurationStats, current: DurationStats, slowed: Collection[str]
 ) -> list[Slower]:
     """Each route or pattern is tested alone. If none is slower, a field's rare groups are tested together.
 
     For the fields that are known to have `slowed`, all groups are: otherwise a change in the mix would pass for that.
     """
-    candidates: list[tuple[str, str | Found | None, Collection[Group]]] = []
+    candidates: list[tuple[str, str | CountedPattern | None, Collection[Group]]] = []
     for name, groups in current.groups.items():
         candidates += [(name, group, [group]) for group in groups if isinstance(group, str)]
         candidates += [(name, one, one.pattern.members) for one in patterns if groups.keys() & one.pattern.members]
     needed = evidence_needed(len(candidates) * len(_QUANTILES), _FALSE_ALARMS)
 
-    def tested(name: str, subject: str | Found | None, members: Collection[Group]) -> Iterator[Slower]:
+    def tested(name: str, subject: str | CountedPattern | None, members: Collection[Group]) -> Iterator[Slower]:
         before, after = (side.total_of(name, members) for side in (baseline, current))
         if before and after and (evidence := _evidence_of_slowing(before.histogram, after.histogram)) >= needed:
             yield Slower(name, subject, before, after, evidence)

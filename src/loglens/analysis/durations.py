@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import compress
+from operator import add
 from typing import Any, NamedTuple
 
 from loglens import limits
@@ -114,8 +115,8 @@ class DurationSamples:
         while start < len(times):
             bucket = times[start] // self.width
             stop = bisect_left(times, (bucket + 1) * self.width, start)
-            own = grades[start:stop]
-            for code, found in split_by(compress(groups.codes[start:stop], own), own.replace(b"\0", b"")).items():
+            cell = grades[start:stop]
+            for code, found in split_by(compress(groups.codes[start:stop], cell), cell.replace(b"\0", b"")).items():
                 if (cells := by_code.get(code)) is None:
                     cells = by_code[code] = known.setdefault(_capped(groups.values[code], known), {})
                 cells[bucket] = cells.get(bucket, b"") + bytes(found)
@@ -131,7 +132,7 @@ class DurationSamples:
         if self._samples > _MOST_SAMPLES:
             room = _MOST_SAMPLES // 2 // sum(map(len, self._series()), 1)
             for cells in self._series():
-                cells.update({bucket: own[:: len(own) // room + 1] for bucket, own in cells.items()})
+                cells.update({bucket: grades[:: len(grades) // room + 1] for bucket, grades in cells.items()})
             self._samples = sum(sum(map(len, cells.values())) for cells in self._series())
 
 
@@ -153,7 +154,7 @@ class Distribution:
             self.example, self.longest = other.example, other.longest
         self.unit = self.unit or other.unit
         self.sketch.merge(other.sketch)
-        self.histogram = [own + more for own, more in zip(self.histogram, other.histogram, strict=True)]
+        self.histogram = list(map(add, self.histogram, other.histogram))
 
 
 class DurationStats:
@@ -192,6 +193,6 @@ class DurationStats:
                     seen.sketch.settle()
                 if len(seen.sketch) * len(known) > _MOST_CELLS:
                     seen.sketch.coarsen()
-                own = bytes(pick(grades, rows))
-                for grade in set(own):
-                    seen.histogram[grade] += own.count(grade)
+                in_group = bytes(pick(grades, rows))
+                for grade in set(in_group):
+                    seen.histogram[grade] += in_group.count(grade)

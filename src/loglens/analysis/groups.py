@@ -13,7 +13,7 @@ NEVER = -NO_TIME  # the first time of a group that has none, whose last is NO_TI
 _FEW_GROUPS = 24  # For so few, a pass over the codes for each is quicker than one that counts them all.
 
 
-class File(NamedTuple):
+class FileByAge(NamedTuple):
     """Files compare by age, which settles a group's example if several events share its earliest time."""
 
     modified: int
@@ -26,7 +26,7 @@ class Group(NamedTuple):
     events: int
     first: int
     last: int
-    file: File
+    file: FileByAge
     offset: int
     values: tuple[Any, ...]
 
@@ -57,7 +57,7 @@ class Groups:
     def __init__(self) -> None:
         self.characters = 0  # in all the keys together
         # The fields of Group, in plain tuples, which are several times quicker to make and to pickle.
-        self._groups: dict[Hashable, tuple[int, int, int, File, int, tuple[Any, ...]]] = {}
+        self._groups: dict[Hashable, tuple[int, int, int, FileByAge, int, tuple[Any, ...]]] = {}
 
     def __len__(self) -> int:
         return len(self._groups)
@@ -77,7 +77,7 @@ class Groups:
 
     def add(self, source: Source, batch: Batch, keys: Keys) -> None:
         groups, names, starts, times, base = self._groups, keys.column.values, batch.starts, batch.times, batch.base
-        file = File(source.modified, source.name, source.id, source.generation)
+        file = FileByAge(source.modified, source.name, source.id, source.generation)
         for code, count, first_row, last_row in _spans(keys.column, batch):
             if (key := names[code]) is None:
                 continue

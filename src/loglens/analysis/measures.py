@@ -16,14 +16,14 @@ from loglens.scan.batch import Column, Mask
 T = TypeVar("T")
 
 
-class Cells(NamedTuple):
+class PresentValues(NamedTuple):
     """The values of the rows that have one."""
 
     values: Sequence[Any]
     mask: Mask | None  # the rows that have a value, or None if all do
 
     @classmethod
-    def of(cls, values: Sequence[Any], codes: Sequence[int]) -> "Cells":
+    def of(cls, values: Sequence[Any], codes: Sequence[int]) -> "PresentValues":
         """In the dictionary `values`, None stands for no value."""
         column = Column(values, codes)
         if None not in values:
@@ -43,18 +43,20 @@ class Readings(NamedTuple):
 
     in_share: Mask | None
     outside_share_base: Mask | None
-    numbers: dict[str, Cells]  # by unit
-    hashes: Cells | None
+    numbers: dict[str, PresentValues]  # by unit
+    hashes: PresentValues | None
     repeated: dict[int, int]  # as in Batch
 
 
-def numbers_of(column: Column) -> tuple[dict[str, Cells], int]:
+def numbers_of(column: Column) -> tuple[dict[str, PresentValues], int]:
     """A column's quantities by unit, and how many of its rows hold something else."""
     if set(map(type, column.values)) <= {int, float}:
-        return {"": Cells(column.cells(), None)}, 0
+        return {"": PresentValues(column.cells(), None)}, 0
     quantities = list(map(quantity_in, column.values))
     numbers = {
-        unit: Cells.of([found.number if found and found.unit == unit else None for found in quantities], column.codes)
+        unit: PresentValues.of(
+            [found.number if found and found.unit == unit else None for found in quantities], column.codes
+        )
         for unit in sorted({found.unit for found in quantities if found})
     }
     absent = column.mask(lambda value: value is MISSING or value is None).count(1)

@@ -64,7 +64,7 @@ class Occurrences:
 
 
 @dataclass(frozen=True)
-class Found:
+class CountedPattern:
     pattern: Pattern
     seen: Occurrences
 
@@ -154,8 +154,8 @@ class PatternCounts:
             # Each level has an equal share of the room, so that a flood of calm lines does not drown one error.
             by_level = split_by((seen.level for seen in self.shapes.values()), self.shapes.items())
             share = min(len(self.shapes), limits.SHAPES) // 2 // len(by_level)
-            for own in by_level.values():
-                for shape in self._heavy_hitters.lightest({shape: seen.count for shape, seen in own}, share):
+            for shapes in by_level.values():
+                for shape in self._heavy_hitters.lightest({shape: seen.count for shape, seen in shapes}, share):
                     del self.shapes[shape]
             self._bytes = sum(map(_bytes_of, self.shapes))
             self._count_cells()

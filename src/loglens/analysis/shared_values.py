@@ -12,7 +12,7 @@ from loglens.scan.columns import ColumnKey
 from loglens.sources.snapshots import Source
 
 
-class Member(NamedTuple):
+class JoinedEvent(NamedTuple):
     """An event that has one of the values. Members sort in the order in which they are shown."""
 
     group: int  # the value's index
@@ -67,17 +67,17 @@ def _joins_nothing(value: str | None) -> bool:
 class Members(_ByValue):
     """The first events that have these values, past those that were shown."""
 
-    def __init__(self, key: Key, values: Sequence[str], shown: Member | None, *, sees_tags: bool) -> None:
+    def __init__(self, key: Key, values: Sequence[str], shown: JoinedEvent | None, *, sees_tags: bool) -> None:
         super().__init__(key, sees_tags=sees_tags)
         self._groups, self._shown = {value: group for group, value in enumerate(values)}, shown
-        self.members: list[Member] = []  # in order
+        self.members: list[JoinedEvent] = []  # in order
         self.has_more = False
 
     def add(self, source: Source, batch: Batch) -> None:
         column, file_order, found = self._values(source, batch), (source.modified, source.name), []
         for row in compress(count(), column.mask(self._groups.__contains__)):
             group, offset = self._groups[column.values[column.codes[row]]], batch.base + batch.starts[row]
-            member = Member(group, batch.times[row], file_order, offset, source.id, batch.block.number)
+            member = JoinedEvent(group, batch.times[row], file_order, offset, source.id, batch.block.number)
             if self._shown is None or member > self._shown:
                 found.append(member)
         if found:

@@ -19,7 +19,7 @@ _MOST_BUCKETS = 1000
 _MOST_WIDE_BUCKETS, _WIDE = 9000, 5 * MINUTE
 _MOST_BREAKS = 20
 
-Cell = TypeVar("Cell", int, bytes)  # what a bucket holds: a count, or a byte for each event
+Tally = TypeVar("Tally", int, bytes)  # what a bucket holds: a count, or a byte for each event
 
 
 def buckets_between(first: int, last: int, width: int) -> int:
@@ -44,14 +44,14 @@ def spread(times: Sequence[int], width: int, into: dict[int, int]) -> int:
     return len(into) - before
 
 
-def add_counts(into: dict[int, Cell], cells: Mapping[int, Cell], widening: int = 1) -> dict[int, Cell]:
+def add_counts(into: dict[int, Tally], cells: Mapping[int, Tally], widening: int = 1) -> dict[int, Tally]:
     for bucket, cell in cells.items():
         bucket //= widening
         into[bucket] = into[bucket] + cell if bucket in into else cell
     return into
 
 
-def widen(series: Iterable[dict[int, Cell]], width: int, least: int) -> int:
+def widen(series: Iterable[dict[int, Tally]], width: int, least: int) -> int:
     """Merge each series' buckets in place until they are at least this wide, and return their width."""
     if least <= width:
         return width
@@ -103,9 +103,9 @@ class Timeline:
     def at_least(self, width: int) -> "Timeline":
         return self if width <= self.width else Timeline(self._stretches, width)
 
-    def laid_out(self, series: Iterable[Mapping[int, Cell]], width: int, empty: Cell) -> list[Cell]:
+    def laid_out(self, series: Iterable[Mapping[int, Tally]], width: int, empty: Tally) -> list[Tally]:
         """The sum of some series in each bucket. Their own buckets have this width, which is no greater."""
-        total: dict[int, Cell] = {}
+        total: dict[int, Tally] = {}
         for cells in series:
             add_counts(total, cells, self.width // width)
         return list(map(total.get, self._buckets, repeat(empty)))

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-Finding = tuple[bool, str]
+Verdict = tuple[bool, str]
 
 _NAMES_SHOWN = 5
 
@@ -19,7 +19,7 @@ def cache_folder() -> Path | None:
     return _site_packages().parents[1].resolve() if archive() else None
 
 
-def health() -> list[Finding]:
+def health() -> list[Verdict]:
     """Whether each check passed, and a sentence about it."""
     import sysconfig
 
@@ -35,7 +35,7 @@ def _site_packages() -> Path:
     return Path(__file__).parents[2]
 
 
-def _compare(bundle: Path, unpacked: Path) -> list[Finding]:
+def _compare(bundle: Path, unpacked: Path) -> list[Verdict]:
     from zipfile import BadZipFile, ZipFile
     from zlib import error as DeflateError
 

@@ -25,7 +25,7 @@ Traceback (most recent call last):
     raise PoolTimeout(f"no connection to {self.url} after 5s")
 tickets.pool.PoolTimeout: no connection to postgresql://tickets:PASSWORD@db-1/ferries after 5s"""
 
-Line = tuple[str, str]  # a file's name, and a line of it
+FileLine = tuple[str, str]  # a file's name, and a line of it
 
 
 def write_incident(folder: Path) -> None:
@@ -37,12 +37,12 @@ def write_incident(folder: Path) -> None:
         (folder / name).write_text("".join(lines), encoding="utf-8")
 
 
-def _shop(dice: random.Random) -> Iterator[Line]:
+def _shop(dice: random.Random) -> Iterator[FileLine]:
     trace = _TRACE.replace("PASSWORD", "".join(dice.choices(string.ascii_letters, k=14)))
     for second in range(0, _SECONDS, 2):
         now = _START + timedelta(seconds=second + dice.random())
 
-        def event(level: str, logger: str, message: str, now: datetime = now, **fields: object) -> Line:
+        def event(level: str, logger: str, message: str, now: datetime = now, **fields: object) -> FileLine:
             time = now.isoformat(timespec="milliseconds")
             return "tickets.jsonl", json.dumps(
                 {"time": time, "level": level, "logger": logger, "message": message, **fields}
@@ -73,7 +73,7 @@ def _shop(dice: random.Random) -> Iterator[Line]:
         )
 
 
-def _logins(dice: random.Random) -> Iterator[Line]:
+def _logins(dice: random.Random) -> Iterator[FileLine]:
     for second in range(0, _SECONDS, 20):
         client = dice.choices(("203.0.113.66", "203.0.113.9", "192.0.2.140"), (14, 3, 1))[0]
         user = dice.choice(("root", "admin", "oracle", "backup"))

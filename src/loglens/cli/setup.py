@@ -59,7 +59,7 @@ def doctor(command: str, arguments: list[str]) -> int:
     return 0 if is_healthy else 1
 
 
-def _processor_finding() -> bundle.Finding:
+def _processor_finding() -> bundle.Verdict:
     try:
         processor.require_support()
     except Refusal as refusal:

@@ -16,7 +16,7 @@ from typing import NamedTuple, Self, TypeVar
 from loglens import limits
 from loglens.execute.budget import Budget
 from loglens.execute.engine import Engine
-from loglens.execute.ranges import BlockRange, Findings
+from loglens.execute.ranges import BlockRange, ScanFacts
 from loglens.execute.workers import CORES
 from loglens.formats.detect.profile import FileProfile
 from loglens.masking import Policy
@@ -27,8 +27,8 @@ from loglens.scan.columns import ColumnKey
 from loglens.scan.scanner import (
     Deadline,
     Job,
-    Outcome,
     Read,
+    ReadResult,
     Task,
     UnparsedBlock,
     finished,
@@ -92,7 +92,7 @@ class _NeedsWorker(Exception):
 
 
 @dataclass
-class _Part:
+class _Share:
     """One file's share of a step: the first `count` blocks of a range."""
 
     range: BlockRange
@@ -104,8 +104,8 @@ class _Part:
 
 
 class _Step(NamedTuple):
-    parts: list[_Part]
-    outcomes: Future[list[Outcome]]  # one for each part that misses blocks
+    parts: list[_Share]
+    outcomes: Future[list[ReadResult]]  # one for each part that misses blocks
 
     @property
     def decoder_key(self) -> Hashable | None:
@@ -119,7 +119,7 @@ class ScanExecutor:
         self,
         engine: Engine,
         budget: Budget,
-        findings: Findings,
+        findings: ScanFacts,
         policy: Policy,
         filters: Filters,
         columns: frozenset[ColumnKey] = frozenset(),
@@ -133,7 +133,7 @@ class ScanExecutor:
         # A search spends its time in C, which lets go of Python's lock, so threads serve it and start at once.
         self._is_search = bool(self._job.requirements.texts)
         self._threads = ThreadPoolExecutor(CORES)
-        self._futures: set[Future[list[Outcome]]] = set()
+        self._futures: set[Future[list[ReadResult]]] = set()
         self._halted = threading.Event()
         self._has_begun = False
 
@@ -233,7 +233,7 @@ class ScanExecutor:
         are_two_large = is_any_large and following.source.snapshot.may_have_large_decoder
         return are_two_large or len(kept) >= limits.DECODING_ARCHIVES
 
-    def _take(self, unread: deque[BlockRange], pace: _Pace) -> list[_Part]:
+    def _take(self, unread: deque[BlockRange], pace: _Pace) -> list[_Share]:
         """The next step's parts: blocks of plain files, or of the members that share one decoder."""
         decoder_key = unread[0].decoder_key
         count = pace.take(decoder_key is not None, self._is_search)
@@ -258,7 +258,7 @@ class ScanExecutor:
         known = map(partial(self.cached(source, profile).stats_of, source), taken.blocks[: limits.BLOCKS_PASSED_BY])
         return len(list(takewhile(lambda stats: stats and not self._filters.may_match(stats.counts), known)))
 
-    def _look_up(self, taken: BlockRange, count: int) -> _Part | None:
+    def _look_up(self, taken: BlockRange, count: int) -> _Share | None:
         """Sort a range's first blocks into those that are known and those to read. None if the file is gone."""
         source = taken.source
         profile = self._findings.profiles.get(source.id) or self._engine.catalog.known_profile(source)
@@ -268,7 +268,7 @@ class ScanExecutor:
                 return None
         elif not (profile or taken.blocks):
             profile = self.profile(source)
-        part = _Part(taken, count, profile)
+        part = _Share(taken, count, profile)
         file = profile and self._engine.settings.fast_paths and self.cached(source, profile)
         for number in taken.blocks[:count]:
             known = self._known_block(file, source, number) if file else None
@@ -287,7 +287,7 @@ class ScanExecutor:
             return stats
         return self._engine.cache.get(file, source, number, self._scan)
 
-    def _start(self, parts: list[_Part], is_parallel: bool, has_many_files: bool) -> Future[list[Outcome]]:
+    def _start(self, parts: list[_Share], is_parallel: bool, has_many_files: bool) -> Future[list[ReadResult]]:
         reads = [Read(part.range.source, part.profile, part.missing, part.edits) for part in parts if part.missing]
         task = Task(self._job, reads, must_progress=not self._has_begun, may_skip_profiles=has_many_files)
         self._has_begun = True
@@ -312,7 +312,7 @@ class ScanExecutor:
             return self._engine.pool.submit(block.batch, deadline)
         return parse_here(block, deadline)
 
-    def _search(self, task: Task) -> list[Outcome]:
+    def _search(self, task: Task) -> list[ReadResult]:
         """Once a search proves costly, this task and all later ones go to the workers."""
 
         def parse_if_cheap(block: UnparsedBlock, deadline: Deadline) -> Future[Batch | None]:
@@ -326,20 +326,20 @@ class ScanExecutor:
             self._is_search = False
             return self._engine.pool.submit(partial(run_task, task), self).result()
 
-    def _wait(self, future: Future[list[Outcome]]) -> list[Outcome]:
+    def _wait(self, future: Future[list[ReadResult]]) -> list[ReadResult]:
         while not (future.done() or wait([future], _POLL_SECONDS).done):
             self._budget.check_cancelled()
         return future.result()
 
     def _finish(
-        self, step: _Step, outcomes: Iterable[Outcome], unread: deque[BlockRange], deferred: list[BlockRange]
+        self, step: _Step, outcomes: Iterable[ReadResult], unread: deque[BlockRange], deferred: list[BlockRange]
     ) -> list[tuple[Source, Batch]]:
         """A step's batches. What it left unread goes to `deferred`, or for an archive straight back to `unread`."""
         batches: list[tuple[Source, Batch]] = []
         rests: list[BlockRange] = []
         outcomes = iter(outcomes)
         for part in step.parts:
-            outcome = next(outcomes) if part.missing else Outcome(part.profile)
+            outcome = next(outcomes) if part.missing else ReadResult(part.profile)
             source, rest = part.range.source, None
             self._keep(part, outcome)
             if outcome.change:
@@ -355,7 +355,7 @@ class ScanExecutor:
         unread.extendleft(reversed(rests))
         return batches
 
-    def _keep(self, part: _Part, outcome: Outcome) -> None:
+    def _keep(self, part: _Share, outcome: ReadResult) -> None:
         source = part.range.source
         if outcome.change or not outcome.profile:
             return
@@ -367,7 +367,7 @@ class ScanExecutor:
             if batch.is_whole:
                 self._engine.cache.put(self.cached(source, profile), source, self._job.policy, batch, self._scan)
 
-    def _give(self, part: _Part, batches: list[tuple[Source, Batch]]) -> BlockRange | None:
+    def _give(self, part: _Share, batches: list[tuple[Source, Batch]]) -> BlockRange | None:
         """Add a part's batches up to the first that is missing, and return the range from there on."""
         findings, (source, blocks, stored_bytes_read) = self._findings, part.range
         given = 0

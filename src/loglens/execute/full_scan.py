@@ -9,7 +9,7 @@ from loglens.analysis.fold import Fold
 from loglens.execute.budget import Budget
 from loglens.execute.engine import Engine
 from loglens.execute.executor import ScanExecutor, start_workers
-from loglens.execute.ranges import BlockRange, Findings, in_decoder_order
+from loglens.execute.ranges import BlockRange, ScanFacts, in_decoder_order
 from loglens.masking import Policy
 from loglens.query.filters import Filters
 from loglens.sources.snapshots import Source
@@ -24,7 +24,7 @@ class FullScan(Generic[F]):
 
     def __init__(self, policy: Policy, filters: Filters, sources: list[Source], fold: F) -> None:
         self.filters, self.sources, self.fold = filters, filters.worth_reading(sources), fold
-        self.findings = Findings()
+        self.findings = ScanFacts()
         self._policy = policy
         self._unread: deque[BlockRange] | None = None
         self._columns = fold.columns()

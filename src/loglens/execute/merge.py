@@ -16,15 +16,15 @@ from typing import NamedTuple
 
 from loglens import limits
 from loglens.execute.executor import Batches, ScanExecutor
-from loglens.execute.ranges import ENDLESS, BlockRange, Findings, in_decoder_order, small_enough_to_sort
+from loglens.execute.ranges import ENDLESS, BlockRange, ScanFacts, in_decoder_order, small_enough_to_sort
 from loglens.model import DAY
 from loglens.scan.batch import Batch
 from loglens.sources.snapshots import Source
 
 # A time, a file's rank by age, and an offset. For the newest first, each is negated.
-Key = tuple[int, int, int]
+SortKey = tuple[int, int, int]
 
-_BEFORE_ALL: Key = -4 * ENDLESS, 0, 0
+_BEFORE_ALL: SortKey = -4 * ENDLESS, 0, 0
 _UNKNOWN_BLOCKS = 4  # A growing file has no statistics for its last few blocks.
 _FEW_MATCHES = 256  # So few are listed at once, since finding them again could mean decoding an archive again.
 
@@ -32,7 +32,7 @@ _FEW_MATCHES = 256  # So few are listed at once, since finding them again could 
 class Position(NamedTuple):
     """A matching event. Or, if `is_event` is false, the matches of a block from `key` on, to be listed when due."""
 
-    key: Key
+    key: SortKey
     is_event: bool
     block: int
     default_time: int  # This orders the block's matches that have no time.
@@ -48,26 +48,26 @@ class Position(NamedTuple):
 
 
 @dataclass
-class _File:
+class _MergedFile:
     """A file that is read only as far as the pages need."""
 
     blocks: range  # all that are to be read, in that order
     unread: deque[BlockRange]
-    bound: Key = _BEFORE_ALL
-    next_bound: Key = _BEFORE_ALL  # Neighbouring blocks may overlap in time, so an assumed bound lags by one.
+    bound: SortKey = _BEFORE_ALL
+    next_bound: SortKey = _BEFORE_ALL  # Neighbouring blocks may overlap in time, so an assumed bound lags by one.
     bounds_by_rest: Sequence[int] = field(default_factory=list)  # the exact bound, by how many blocks are unread
 
 
 class TimeMerge:
-    def __init__(self, sources: list[Source], findings: Findings, block_bytes: int, *, newest_first: bool) -> None:
+    def __init__(self, sources: list[Source], findings: ScanFacts, block_bytes: int, *, newest_first: bool) -> None:
         """`sources` has the most recently written first."""
         self.sources = sources[::-1]
         self._ranks = {source.id: rank for rank, source in enumerate(self.sources)}
         self._findings, self._block_bytes, self._sign = findings, block_bytes, -1 if newest_first else 1
         self._positions: list[Position] = []  # a heap
         self._to_sort: deque[BlockRange] | None = None  # These are read whole before anything is given.
-        self._files: dict[int, _File] = {}
-        self._bounds: list[tuple[Key, int]] = []  # a heap of those files' bounds, with their ranks
+        self._files: dict[int, _MergedFile] = {}
+        self._bounds: list[tuple[SortKey, int]] = []  # a heap of those files' bounds, with their ranks
         self._last_times: dict[int, int] = {}  # by rank, of the last match read
         self._last_given = _BEFORE_ALL
         self.found_late: set[str] = set()  # the ids of files with events that belonged on an earlier page
@@ -144,7 +144,7 @@ class TimeMerge:
         self._findings.bytes_total = sum(whole.stored_bytes(self._block_bytes) for whole in ranges)
         small = small_enough_to_sort(ranges[:: self._sign], self._block_bytes)
         for rank, whole in list(enumerate(ranges))[:: self._sign]:
-            file = _File(whole.blocks, deque([whole]))
+            file = _MergedFile(whole.blocks, deque([whole]))
             # Looking for statistics costs a profile, which a small file that is simply read may never need.
             if whole.source.id not in small or (whole.decoder_key is None and whole.blocks[2 * _UNKNOWN_BLOCKS :]):
                 self._find_exact_bounds(file, whole.source)
@@ -164,7 +164,7 @@ class TimeMerge:
                 heapq.heappush(self._bounds, (file.bound, rank))
         return in_decoder_order(to_sort)
 
-    def _find_exact_bounds(self, file: _File, source: Source) -> None:
+    def _find_exact_bounds(self, file: _MergedFile, source: Source) -> None:
         """There are none unless earlier scans left the times of nearly all of the file's blocks."""
         if source.snapshot.shares_decoder or not (profile := self._executor.profile(source)):
             return
@@ -184,7 +184,7 @@ class TimeMerge:
             bounds.append(_BEFORE_ALL[0] if is_unknown else ENDLESS if best is None else self._sign * best)
         file.bounds_by_rest = array("q", accumulate(bounds, min, initial=ENDLESS))
 
-    def _is_read_against_time(self, file: _File) -> bool:
+    def _is_read_against_time(self, file: _MergedFile) -> bool:
         return self._sign < 0 and file.unread[0].decoder_key is not None
 
     def _read_on(self, rank: int, reader: Batches) -> bool:
@@ -246,7 +246,7 @@ class TimeMerge:
             time = None if abs(key[2]) in untimed else self._sign * key[0]
             heapq.heappush(self._positions, Position(key, nth < most, position.block, position.default_time, time))
 
-    def _keys(self, rank: int, batch: Batch, default_time: int) -> list[Key]:
+    def _keys(self, rank: int, batch: Batch, default_time: int) -> list[SortKey]:
         """Events with no time are a block's first, since any later one takes a time from above."""
         times, sign = batch.times, self._sign
         if untimed := batch.counts.untimed:

@@ -14,7 +14,7 @@ from loglens.execute.budget import Budget
 from loglens.execute.engine import Engine
 from loglens.execute.executor import ScanExecutor
 from loglens.execute.merge import Position, TimeMerge
-from loglens.execute.ranges import Findings
+from loglens.execute.ranges import ScanFacts
 from loglens.formats.cutting import GroupsRead
 from loglens.formats.frame import framer_for
 from loglens.masking import Masker, Policy
@@ -34,7 +34,7 @@ _EVENTS_AT_ONCE = 128
 _Keep = Callable[[Sequence[Position], Sequence[Event], int], bool]  # The number is their size in the file.
 
 
-class Hit(NamedTuple):
+class PagedEvent(NamedTuple):
     """An event, already shortened for a list: whole ones could fill the memory."""
 
     time: int | None
@@ -48,14 +48,14 @@ class Hit(NamedTuple):
 
 
 class Page(NamedTuple):
-    hits: list[tuple[Source, Hit]]
+    hits: list[tuple[Source, PagedEvent]]
     is_cut_short: bool  # by the time limit
     may_have_more: bool
 
 
-def hit_of(event: Event, fields: tuple[str, ...], masker: Masker) -> Hit:
+def hit_of(event: Event, fields: tuple[str, ...], masker: Masker) -> PagedEvent:
     shown = shown_content(event, _glob_test(fields, masker) if fields else None)
-    return Hit(event.time, event.level, event.offset, event.repeats, event.inferred, *shown)
+    return PagedEvent(event.time, event.level, event.offset, event.repeats, event.inferred, *shown)
 
 
 @lru_cache(maxsize=16)
@@ -78,14 +78,14 @@ class Pager:
         *,
         newest_first: bool,
     ) -> None:
-        self.findings = Findings()
+        self.findings = ScanFacts()
         self._policy, self._filters, self._block_bytes = policy, filters, engine.settings.block_bytes
         self._fields = fields
         self._merge = TimeMerge(
             filters.worth_reading(sources), self.findings, self._block_bytes, newest_first=newest_first
         )
         self._groups_read = GroupsRead()
-        self._next: dict[Position, Hit | None] = {}  # the events to give next, in order; None until one is built
+        self._next: dict[Position, PagedEvent | None] = {}  # the events to give next, in order; None until one is built
 
     def follow(self, events: Iterable[tuple[str, int, int, int | None]]) -> None:
         """Give just these events, in this order. Each is its file's id, its block, its offset and its time."""
@@ -150,7 +150,7 @@ class Pager:
         """Only the first `count` events of the page were given."""
         self._next = dict(list(self._next.items())[count:])
 
-    def _built(self, wanted: int) -> list[tuple[Source, Hit]]:
+    def _built(self, wanted: int) -> list[tuple[Source, PagedEvent]]:
         pairs = takewhile(lambda pair: pair[1], list(self._next.items())[:wanted])
         return [(self._merge.sources[position.rank], hit) for position, hit in pairs if hit]
 
@@ -179,7 +179,7 @@ class Pager:
             yield rank, sorted(by_rank[rank], key=attrgetter("offset")) if self._is_archive(rank) else by_rank[rank]
 
     def _build_from(self, executor: ScanExecutor, rank: int, positions: Sequence[Position]) -> None:
-        masker, hits = masker_for(self._policy), dict[Position, Hit]()
+        masker, hits = masker_for(self._policy), dict[Position, PagedEvent]()
 
         def keep(built: Sequence[Position], events: Sequence[Event], _size: int) -> bool:
             hits.update(zip(built, (hit_of(event, self._fields, masker) for event in events), strict=True))

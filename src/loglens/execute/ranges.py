@@ -71,7 +71,7 @@ def small_enough_to_sort(ranges: Iterable[BlockRange], block_bytes: int) -> set[
 
 
 @dataclass
-class Findings:
+class ScanFacts:
     """What a scan learned of the files, apart from their matching events."""
 
     number: int | None = None  # the cache's, for this scan

@@ -7,7 +7,7 @@ from loglens import limits
 from loglens.execute.budget import Budget
 from loglens.execute.engine import Engine
 from loglens.execute.executor import ScanExecutor
-from loglens.execute.ranges import BlockRange, Findings
+from loglens.execute.ranges import BlockRange, ScanFacts
 from loglens.masking import Masker
 from loglens.query.filters import Filters, RowFilter
 from loglens.sources.snapshots import Source
@@ -15,9 +15,9 @@ from loglens.sources.snapshots import Source
 _BLOCKS = 2  # A file's last block may be nearly empty.
 
 
-def sample(engine: Engine, budget: Budget, masker: Masker, filters: Filters, sources: list[Source]) -> Findings:
+def sample(engine: Engine, budget: Budget, masker: Masker, filters: Filters, sources: list[Source]) -> ScanFacts:
     """Reads the ends of the first of `sources`, about a block in all. It is complete if that was everything."""
-    block_bytes, findings = engine.settings.block_bytes, Findings()
+    block_bytes, findings = engine.settings.block_bytes, ScanFacts()
     unread: deque[BlockRange] = deque()
     room, wanted = block_bytes, filters.worth_reading(sources)
     unfinished = {source.id for source in wanted}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from loglens import limits
 from loglens.cells import among, pick
-from loglens.execute.pager import Hit
+from loglens.execute.pager import PagedEvent
 from loglens.formats.frame import Frame, Framer
 from loglens.masking import Masker
 from loglens.model import Event
@@ -25,7 +25,7 @@ from loglens.sources.streams import Stream
 class Surroundings:
     target: Event
     raw: str
-    neighbours: dict[int, Hit] = field(default_factory=dict)  # by distance from the target, negative before it
+    neighbours: dict[int, PagedEvent] = field(default_factory=dict)  # by distance from the target, negative before it
     long_lines: int = 0
     is_cut_short: bool = False
 
@@ -37,7 +37,7 @@ def surroundings(
     number: int,
     offset: int,
     distances: range,
-    hit_of: Callable[[Event], Hit],
+    hit_of: Callable[[Event], PagedEvent],
     should_stop: Callable[[], bool],
 ) -> Surroundings | None:
     """`number` is the block whose cell holds `offset`. None if no record does. Raises Interrupted.

@@ -10,8 +10,8 @@ from loglens.formats.top_frames import top_frame
 from loglens.regexes import ByteRegex, alternation, deferred
 from loglens.spelling import RAILS_TAGS
 
-Parts = dict[str, str]
-Found = tuple[int, Parts] | None  # the index of the trace's first line, and what it says
+ExceptionParts = dict[str, str]
+FoundTrace = tuple[int, ExceptionParts] | None  # the index of the trace's first line, and what it says
 
 _CACHED = 8192  # the longest trace that is remembered
 _INNER = ("---> ", "Caused by: ")
@@ -33,7 +33,7 @@ def may_hold_trace(text: str) -> bool:
     return _SIGN.span(data, 0, len(data)) is not None
 
 
-def split(body: str) -> tuple[str, Parts]:
+def split(body: str) -> tuple[str, ExceptionParts]:
     """A message and the exception that follows it, if any.
 
     The first line stays in the message, unless it only leads to the line that says what went wrong.
@@ -62,7 +62,7 @@ def _is_preamble(line: str) -> bool:
     )
 
 
-def _what_went_wrong(lines: list[str], parts: Parts) -> str:
+def _what_went_wrong(lines: list[str], parts: ExceptionParts) -> str:
     """The line that gives the exception's type and message, as it was written, so that a search for it finds it."""
     kind, message = parts.get("type", ""), parts.get("message", "")
     texts = (line.strip().removeprefix("| ") for line in lines[1:])
@@ -71,7 +71,7 @@ def _what_went_wrong(lines: list[str], parts: Parts) -> str:
     )
 
 
-def describe(stack: str) -> Parts:
+def describe(stack: str) -> ExceptionParts:
     """What a trace that a structured record holds says of itself."""
     found = _find_cached(stack) if len(stack) < _CACHED else _find(stack)
     if found:
@@ -83,7 +83,7 @@ def describe(stack: str) -> Parts:
     return _tidy(_with_causes(thrown, lines, 0))
 
 
-def _find(text: str) -> Found:
+def _find(text: str) -> FoundTrace:
     lines = [line[: traces.LONGEST_LINE] for line in text.split("\n")]
     for runtime in _RUNTIMES:
         if found := runtime(lines):
@@ -91,7 +91,7 @@ def _find(text: str) -> Found:
     return None
 
 
-def _tidy(parts: Parts) -> Parts:
+def _tidy(parts: ExceptionParts) -> ExceptionParts:
     return {key: value.strip() for key, value in parts.items() if value}
 
 
@@ -102,22 +102,22 @@ def _first(seek: Callable[[str], re.Match[str] | None], lines: list[str]) -> tup
     return next(((index, found) for index, found in enumerate(map(seek, lines)) if found), None)
 
 
-def _top_frame(pattern: re.Pattern[str], lines: list[str]) -> Parts:
+def _top_frame(pattern: re.Pattern[str], lines: list[str]) -> ExceptionParts:
     """Of a trace that lists the innermost frame first."""
     return {"top_frame": top_frame(frame[1] for frame in map(pattern.match, lines) if frame)}
 
 
-def _thrown(text: str) -> Parts:
+def _thrown(text: str) -> ExceptionParts:
     """The type and message of text that begins with an exception's name."""
     thrown = traces.THROWN.match(text)
     return {"type": thrown[1], "message": text[thrown.end() :]} if thrown else {}
 
 
-def _as_cause(parts: Parts) -> Parts:
+def _as_cause(parts: ExceptionParts) -> ExceptionParts:
     return {f"cause_{key}": parts[key] for key in ("type", "message") if key in parts}
 
 
-def _python(lines: list[str]) -> Found:
+def _python(lines: list[str]) -> FoundTrace:
     """Of a chain, the last exception, since it is the one that escaped; of a group, the group."""
     starts = [index for index, line in enumerate(lines) if _PYTHON_START.match(line)]
     if not starts:
@@ -139,9 +139,9 @@ def _python(lines: list[str]) -> Found:
     return min(start, starts[0]), parts | _as_cause(cause)
 
 
-def _python_traceback(lines: list[str], start: int) -> Parts:
+def _python_traceback(lines: list[str], start: int) -> ExceptionParts:
     frames: list[str] = []
-    thrown: Parts = {}
+    thrown: ExceptionParts = {}
     is_group = "Group" in lines[start]
     for line in islice(lines, start + 1, None):
         if frame := _PYTHON_FRAME.match(line):
@@ -151,19 +151,19 @@ def _python_traceback(lines: list[str], start: int) -> Parts:
     return {"top_frame": top_frame(reversed(frames))} | thrown
 
 
-def _python_syntax_error(lines: list[str]) -> Found:
+def _python_syntax_error(lines: list[str]) -> FoundTrace:
     found = _first(traces.PYTHON_SOURCE.match, lines)
     return found and (found[0], _python_traceback(["", *lines[found[0] :]], 0))
 
 
-def _node_value(lines: list[str]) -> Found:
+def _node_value(lines: list[str]) -> FoundTrace:
     """Node has no frames for a thrown value that is not an Error, and prints it below the caret."""
     caret = _first(traces.CARET.match, lines) if lines[-1].startswith("Node.js v") else None
     value = next(filter(str.strip, lines[caret[0] + 1 : -1]), "") if caret else ""
     return (0, {"type": "Uncaught", "message": value}) if value else None
 
 
-def _at_frames(lines: list[str]) -> Found:
+def _at_frames(lines: list[str]) -> FoundTrace:
     """Java, .NET and Node: a line that names the exception, then lines that begin with "at"."""
     if not (first := _first(traces.AT_FRAME.match, lines)):
         return None
@@ -176,7 +176,7 @@ def _at_frames(lines: list[str]) -> Found:
     return start, _with_causes(parts | _top_frame(traces.AT_FRAME, lines[index:]) | cause, lines[start:], indent)
 
 
-def _named_above(lines: list[str], frame: int) -> Found:
+def _named_above(lines: list[str], frame: int) -> FoundTrace:
     above = [index for index in range(max(frame - 30, 0), frame) if not lines[index].lstrip().startswith(_INNER)]
     # A line of its own is surer than a name within the logger's message.
     for search in (lambda line: [traces.THROWN.match(line)], traces.THROWN.finditer):
@@ -188,7 +188,7 @@ def _named_above(lines: list[str], frame: int) -> Found:
     return None
 
 
-def _with_causes(parts: Parts, lines: list[str], frame_indent: int) -> Parts:
+def _with_causes(parts: ExceptionParts, lines: list[str], frame_indent: int) -> ExceptionParts:
     for index, found in enumerate(map(_CAUSE.match, lines)):
         if not found:
             continue
@@ -204,7 +204,7 @@ def _with_causes(parts: Parts, lines: list[str], frame_indent: int) -> Parts:
     return parts
 
 
-def _go(lines: list[str]) -> Found:
+def _go(lines: list[str]) -> FoundTrace:
     places = [(index, place) for index, line in enumerate(lines) if index and (place := traces.GO_PLACE.match(line))]
     if not places:
         return None
@@ -228,7 +228,7 @@ def _go_function(call: str) -> str:
     return call.rpartition("(")[0] if call.endswith(")") else call
 
 
-def _rust(lines: list[str]) -> Found:
+def _rust(lines: list[str]) -> FoundTrace:
     for index, line in enumerate(lines):
         if "panicked at" in line and (panic := traces.RUST_PANIC.search(line)):
             message = panic[1] or "".join(lines[index + 1 : index + 2])
@@ -236,7 +236,7 @@ def _rust(lines: list[str]) -> Found:
     return None
 
 
-def _rust_error(lines: list[str]) -> Found:
+def _rust_error(lines: list[str]) -> FoundTrace:
     """The report of anyhow, eyre or Cargo: a sentence and a list of its causes, none with a type."""
     if not (cause := _listed_cause(lines)):
         return None
@@ -245,7 +245,7 @@ def _rust_error(lines: list[str]) -> Found:
     return (start, {"type": "Error", "message": message} | cause) if message else None
 
 
-def _listed_cause(lines: list[str]) -> Parts:
+def _listed_cause(lines: list[str]) -> ExceptionParts:
     if "Caused by:" not in lines:
         return {}
     below = lines[len(lines) - lines[::-1].index("Caused by:") :]
@@ -254,7 +254,7 @@ def _listed_cause(lines: list[str]) -> Parts:
     return _as_cause({"type": "Error", "message": (numbered[-1] if numbered else listed[0])[1]}) if listed else {}
 
 
-def _ruby(lines: list[str]) -> Found:
+def _ruby(lines: list[str]) -> FoundTrace:
     if not (first := _first(traces.RUBY_FRAME.match, lines)):
         return None
     index, frame = first
@@ -272,7 +272,7 @@ def _ruby(lines: list[str]) -> Found:
     return index, parts
 
 
-def _ruby_cause(lines: list[str], first_frame: int) -> Parts:
+def _ruby_cause(lines: list[str], first_frame: int) -> ExceptionParts:
     """Ruby prints each cause as it does the exception, below it. Rails lists them by type and message."""
     for index in reversed(range(1, len(lines))):
         frame = traces.RUBY_FRAME.match(lines[index]) if index > first_frame else None
@@ -291,14 +291,14 @@ def _is_rails_cause(lines: list[str], index: int) -> bool:
     return 0 <= heading < index and lines[heading].endswith("Causes:")
 
 
-def _php(lines: list[str]) -> Found:
+def _php(lines: list[str]) -> FoundTrace:
     index = next((index for index, line in enumerate(lines) if line.startswith("#0 ")), 0)
     if not (found := _first(_PHP_THROWN.search, lines[:index])):
         return None
     return found[0], _php_chain(_php_thrown(found[1]) | _top_frame(_PHP_FRAME, lines[index:]), lines[index:])
 
 
-def _php_chain(parts: Parts, lines: list[str]) -> Parts:
+def _php_chain(parts: ExceptionParts, lines: list[str]) -> ExceptionParts:
     """PHP prints the root first, and each wrapper after "Next". Monolog prints the root last."""
     for index, line in enumerate(lines):
         if thrown := traces.PHP_NEXT.match(line):
@@ -308,12 +308,12 @@ def _php_chain(parts: Parts, lines: list[str]) -> Parts:
     return parts
 
 
-def _php_thrown(thrown: re.Match[str]) -> Parts:
+def _php_thrown(thrown: re.Match[str]) -> ExceptionParts:
     return {"type": thrown[1].replace("\\\\", "\\"), "message": thrown[2]}
 
 
 # Each finds nothing in a text that lacks its sign.
-_RUNTIMES: dict[Callable[[list[str]], Found], str] = {
+_RUNTIMES: dict[Callable[[list[str]], FoundTrace], str] = {
     _python: r"Traceback \(",
     _rust: "panicked at",
     _at_frames: r"(?m:^)[^!-~\n]+at ",

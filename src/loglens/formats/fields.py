@@ -13,7 +13,7 @@ from loglens.model import MISSING, follow, named_leaves, openings_of
 Object = dict[str, Any]
 Path = tuple[str, ...]  # the keys that lead to a value
 Removal = tuple[Path, Rows]
-Read = Callable[[Sequence[Any]], Sequence[Any]]
+ColumnReader = Callable[[Sequence[Any]], Sequence[Any]]
 
 
 class Fields(Protocol):
@@ -51,7 +51,9 @@ class Objects(Fields, Protocol):
         """`change` may move values, but must not look into any that is no object."""
 
 
-def take(objects: Objects, readers: Iterable[tuple[Path, Read]], rows: Rows | None = None) -> tuple[Any, list[Removal]]:
+def take(
+    objects: Objects, readers: Iterable[tuple[Path, ColumnReader]], rows: Rows | None = None
+) -> tuple[Any, list[Removal]]:
     """For each of `rows`, the first true value that a reader makes of what its path holds. Other rows have None.
 
     A reader gives None for a value that is to stay. Those that it reads are in the removals.

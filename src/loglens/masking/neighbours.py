@@ -20,8 +20,8 @@ from loglens.spelling import SIGN_OF_COLOUR
 
 Screen = Callable[[bytes, int, int], list[int]]
 # Where a line lies, and what it says. That is not its bytes if it was split, or if its values have names elsewhere.
-Line = tuple[int, int, bytes]
-Reader = Callable[[Span], Iterable[Line]]  # It gives those lines of a span that do not read as their bytes do.
+LineAsRead = tuple[int, int, bytes]
+LineReader = Callable[[Span], Iterable[LineAsRead]]  # It gives a span's lines that do not read as their bytes do.
 
 # The journal writes a coloured message as an array of byte values, in which no hint can be seen.
 _BYTE_VALUES = r'"MESSAGE" *: *\['
@@ -58,7 +58,7 @@ class Windows:
         """
         return _runs(self._data, sorted(set(self._hinted_lines(self._spans(suspects)))), self._reach)
 
-    def repeats(self, read: Reader, suspects: Sequence[Span] | None = None) -> dict[Span, set[str]]:
+    def repeats(self, read: LineReader, suspects: Sequence[Span] | None = None) -> dict[Span, set[str]]:
         """By line, without its line end, the generated-looking secrets that a line within reach gives away."""
         unscreened = self._spans(None if suspects is None else ())
         near = self._within_reach(self._start, self._end)
@@ -66,7 +66,7 @@ class Windows:
         as_read = {line for span in pairwise((low, self._start, self._end, high)) for line in read(span)}
         return self._repeats({*self._suspects(unscreened), *(suspects or ())}, sorted(as_read))
 
-    def may_bear_on(self, read: Reader, records: Iterable[Span]) -> bool:
+    def may_bear_on(self, read: LineReader, records: Iterable[Span]) -> bool:
         """Whether `runs` or `repeats` may touch one of these sorted records. Only what is near them is searched."""
         spans: list[Span] = []
         for start, end in records:
@@ -92,7 +92,7 @@ class Windows:
         offsets = (offset for low, high in spans if low < high for offset in self._screen(self._data, low, high))
         return iter(dict.fromkeys(line_at(self._data, offset) for offset in offsets))
 
-    def _repeats(self, suspects: Iterable[Span], as_read: Sequence[Line]) -> dict[Span, set[str]]:
+    def _repeats(self, suspects: Iterable[Span], as_read: Sequence[LineAsRead]) -> dict[Span, set[str]]:
         data, sources = self._data, defaultdict[tuple[str, bytes], list[Span]](list)
         secrets_of = cache(partial(self._repeated_secrets, as_read))
         for line in sorted([*((start, end, data[start:end]) for start, end in suspects), *as_read]):
@@ -107,7 +107,7 @@ class Windows:
                         repeats[start, end - data.endswith(b"\n", start, end)].add(found)
         return repeats
 
-    def _repeated_secrets(self, as_read: Sequence[Line], line: Line) -> list[tuple[str, bytes]]:
+    def _repeated_secrets(self, as_read: Sequence[LineAsRead], line: LineAsRead) -> list[tuple[str, bytes]]:
         """Those of a line's secrets that seem to recur nearby, each with a part of it that no escape would change."""
         data, (start, end, text), repeated = self._data, line, list[tuple[str, bytes]]()
         low, high = self._within_reach(start, end)
@@ -136,13 +136,13 @@ class Windows:
                 yield from (line_at(self._data, start) for start, _ in _HINT.lines(searched, *span))
 
 
-def _raw_lines_with(part: bytes, data: bytes, position: int, end: int) -> Iterator[Line]:
+def _raw_lines_with(part: bytes, data: bytes, position: int, end: int) -> Iterator[LineAsRead]:
     while (at := data.find(part, position, end)) >= 0:
         start, position = line_at(data, at)
         yield start, position, data[start:position]
 
 
-def _lines_with(part: bytes, lines: Sequence[Line], low: int, high: int) -> Iterator[Line]:
+def _lines_with(part: bytes, lines: Sequence[LineAsRead], low: int, high: int) -> Iterator[LineAsRead]:
     """Among the sorted lines that touch a range. Each of two streams may have begun one before it."""
     near = lines[max(bisect_left(lines, (low,)) - 2, 0) : bisect_left(lines, (high,))]
     return (line for line in near if line[1] > low and part in line[2])

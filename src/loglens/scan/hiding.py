@@ -11,7 +11,7 @@ from loglens.masking import Masker
 from loglens.masking.rules.random_tokens import names_an_id
 from loglens.model import MISSING, unused_key
 
-Change = Callable[[Sequence[str], str], Sequence[str]]  # of distinct texts, given the name of their field
+Rewrite = Callable[[Sequence[str], str], Sequence[str]]  # of distinct texts, given the name of their field
 
 
 def hidden(values: Sequence[Any], name: str, masker: Masker) -> Sequence[Any]:
@@ -21,7 +21,7 @@ def hidden(values: Sequence[Any], name: str, masker: Masker) -> Sequence[Any]:
     return map_texts(values, name, lambda texts, label: masker.addresses.hide(texts, name=label))
 
 
-def map_texts(values: Sequence[Any], name: str, change: Change) -> Sequence[Any]:
+def map_texts(values: Sequence[Any], name: str, change: Rewrite) -> Sequence[Any]:
     """The values of a field with every text in them changed, keys too. If none does change, this is `values` itself."""
     kinds = set(map(type, values))
     if kinds.isdisjoint((str, list, dict)):
@@ -45,7 +45,7 @@ def map_texts(values: Sequence[Any], name: str, change: Change) -> Sequence[Any]
     return list(map(list, map(islice, repeat(iter(masked)), map(len, values))))
 
 
-def _in_objects(objects: Sequence[dict[str, Any]], change: Change) -> Sequence[dict[str, Any]]:
+def _in_objects(objects: Sequence[dict[str, Any]], change: Rewrite) -> Sequence[dict[str, Any]]:
     keys, members = list(chain.from_iterable(objects)), list(chain.from_iterable(map(dict.values, objects)))
     changes: dict[int, Any] = {}
     ids = set(filter(names_an_id, set(keys)))

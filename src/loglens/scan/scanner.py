@@ -57,7 +57,7 @@ class Task(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class ReadResult:
     """The batches of a read's first blocks. It has fewer if the file ends, or if time or room ran out."""
 
     profile: FileProfile | None
@@ -125,14 +125,14 @@ def parse_here(block: UnparsedBlock, deadline: Deadline) -> Future[Batch | None]
 
 def run_task(
     task: Task, deadline: Deadline, parse: Callable[[UnparsedBlock, Deadline], Future[Batch | None]] = parse_here
-) -> list[Outcome]:
+) -> list[ReadResult]:
     """An outcome for each read. Each block goes to `parse`, and the next is read without waiting for its batch."""
     scanner, room = _scanner_for(task.job), limits.STEP_BYTES
 
     def must_stop() -> bool:
         return room <= 0 or deadline.is_spent()
 
-    outcomes = [Outcome(read.profile) for read in task.reads]
+    outcomes = [ReadResult(read.profile) for read in task.reads]
     parsing: list[list[Future[Batch | None]]] = [[] for _ in task.reads]
     for read, outcome, futures in zip(task.reads, outcomes, parsing, strict=True):
         must_progress = task.must_progress and read is task.reads[0]

@@ -42,7 +42,7 @@ class Session:
         self._audit = AuditLog(settings.audit_log)
         self._audit_on_stderr = AuditLog(None)
         self.ids = Ids(settings.policy.key, pseudonyms_last=settings.policy.pseudonym_key is not None)
-        self._tokens = tokens.Tokens(settings.policy.key)
+        self._tokens = tokens.ContinuationTokens(settings.policy.key)
         self._admission = Admission()
 
     def compile_ahead(self) -> None:

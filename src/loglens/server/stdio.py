@@ -73,7 +73,7 @@ _TOO_LARGE = types.ErrorData(
 # The lists change only with the release and the flags, so a client may keep them for an hour.
 _FIXED = CacheHint(ttl_ms=3_600_000)
 
-Context = ServerRequestContext[Any]
+RequestContext = ServerRequestContext[Any]
 
 
 def serve(session: Session) -> None:
@@ -97,11 +97,11 @@ async def _serve(session: Session, threads: Executor) -> None:
         for tool in map(session.tool, TOOLS)
     ]
 
-    async def list_tools(context: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+    async def list_tools(context: RequestContext, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         _refuse_any_cursor(params)
         return types.ListToolsResult(tools=tools)
 
-    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(context: RequestContext, params: types.CallToolRequestParams) -> types.CallToolResult:
         budget = Budget(session.settings.time_limit, _progress_reporter(context))
         call = threads.submit(session.call, params.name, params.arguments or {}, budget)
         try:
@@ -113,11 +113,13 @@ async def _serve(session: Session, threads: Executor) -> None:
             raise MCPError(types.INVALID_PARAMS, json.loads(reply.text)["error"])
         return types.CallToolResult(content=[types.TextContent(type="text", text=reply.text)], is_error=reply.is_error)
 
-    async def list_prompts(context: Context, params: types.PaginatedRequestParams | None) -> types.ListPromptsResult:
+    async def list_prompts(
+        context: RequestContext, params: types.PaginatedRequestParams | None
+    ) -> types.ListPromptsResult:
         _refuse_any_cursor(params)
         return types.ListPromptsResult(prompts=[_INVESTIGATE])
 
-    async def get_prompt(context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    async def get_prompt(context: RequestContext, params: types.GetPromptRequestParams) -> types.GetPromptResult:
         if params.name != _INVESTIGATE.name:
             raise MCPError(types.INVALID_PARAMS, f"There is no such prompt; use {_INVESTIGATE.name}.")
         given = params.arguments or {}
@@ -171,7 +173,7 @@ async def _run_on_stdio(server: Server[Any]) -> None:
         raise asyncio.CancelledError  # which the event loop turns back into Ctrl-C
 
 
-def _progress_reporter(context: Context) -> Callable[[int, int], None] | None:
+def _progress_reporter(context: RequestContext) -> Callable[[int, int], None] | None:
     if not context.meta or context.meta.get("progress_token") is None:
         return None
     loop, latest = asyncio.get_running_loop(), -1

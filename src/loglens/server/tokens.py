@@ -53,7 +53,7 @@ def _shared_object(number: int) -> object:
     return _thawing.get()[number]
 
 
-class Tokens:
+class ContinuationTokens:
     def __init__(self, key: bytes) -> None:
         self._key = key
         self._started = time.monotonic()

@@ -11,7 +11,7 @@ from loglens.analysis import differences
 from loglens.analysis.differences import Difference, Slower
 from loglens.analysis.onsets.episodes import Episode
 from loglens.analysis.onsets.signals import Kind
-from loglens.analysis.pattern_counts import Found, PatternCounts
+from loglens.analysis.pattern_counts import CountedPattern, PatternCounts
 from loglens.analysis.sides import Side
 from loglens.analysis.values import NewValue
 from loglens.execute.full_scan import FullScan
@@ -189,7 +189,7 @@ def _pattern_row(rows: PatternRows, difference: Difference) -> RowBody:
 def _slower_row(call: Call, rows: PatternRows, slower: Slower) -> RowBody:
     content: dict[str, Any] = {"field": slower.field}
     pattern_id = {}
-    if isinstance(slower.subject, Found):
+    if isinstance(slower.subject, CountedPattern):
         body = rows.body(slower.subject)
         content, pattern_id = content | body["content"], {"id": body["id"]}
     elif slower.subject:

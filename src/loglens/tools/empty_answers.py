@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from loglens import limits
-from loglens.execute.ranges import Findings
+from loglens.execute.ranges import ScanFacts
 from loglens.execute.sample import sample
 from loglens.execute.spot_reads import sample_events
 from loglens.masking.policy import ADDRESSES
@@ -31,7 +31,7 @@ _PART_OF_AN_ADDRESS = deferred(
 _NETWORK = deferred(r"[0-9a-f:.]{3,45}+/\d{1,3}+", re.IGNORECASE)
 
 
-def explain_nothing(call: Call, selection: Selection, findings: Findings, answer: Answer) -> None:
+def explain_nothing(call: Call, selection: Selection, findings: ScanFacts, answer: Answer) -> None:
     """`findings` are those of a complete scan with the selection's filters."""
     row_filter = RowFilter(selection.filters, call.masker)
     if not selection.sources:
@@ -63,7 +63,7 @@ def _explain_no_files(call: Call, answer: Answer) -> None:
 
 
 def _explain_filters(
-    call: Call, row_filter: RowFilter, selection: Selection, findings: Findings, answer: Answer
+    call: Call, row_filter: RowFilter, selection: Selection, findings: ScanFacts, answer: Answer
 ) -> None:
     conditions, funnel, is_sample = row_filter.conditions, findings.funnel, False
     depth = max(funnel.depth, 0)
@@ -128,7 +128,7 @@ def _seeks_part_of_an_address(call: Call, filters: Filters) -> bool:
     )
 
 
-def _outside_the_data(row_filter: RowFilter, selection: Selection, findings: Findings) -> str | None:
+def _outside_the_data(row_filter: RowFilter, selection: Selection, findings: ScanFacts) -> str | None:
     profiles = notices.known_profiles(row_filter, selection, findings)
     if any(source.id not in profiles for source in selection.sources):
         return None

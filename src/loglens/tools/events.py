@@ -1,7 +1,7 @@
 """An event as a row of a result."""
 
 from loglens import limits
-from loglens.execute.pager import Hit
+from loglens.execute.pager import PagedEvent
 from loglens.model import LEVELS, iso_time
 from loglens.sources.snapshots import Source
 from loglens.tools.answer import Row
@@ -17,7 +17,7 @@ FIELDS = Argument(
 )
 
 
-def event_row(ids: Ids, source: Source, hit: Hit, position: int = 0) -> Row:
+def event_row(ids: Ids, source: Source, hit: PagedEvent, position: int = 0) -> Row:
     body = {
         "id": ids.event(source.id, source.generation, hit.offset),
         "source": source.id,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from loglens.analysis.pattern_counts import Found, PatternCounts
+from loglens.analysis.pattern_counts import CountedPattern, PatternCounts
 from loglens.execute.ranges import ENDLESS
 from loglens.tools.answer import Answer
 from loglens.tools.arguments import Argument, paging
@@ -12,7 +12,7 @@ from loglens.tools.resumable import ResumableQuery, RowList, totals
 from loglens.tools.selection import FILTERS, select
 from loglens.tools.tool import Call, Tool
 
-_ORDERS: dict[str, Callable[[Found], tuple[int, int]]] = {
+_ORDERS: dict[str, Callable[[CountedPattern], tuple[int, int]]] = {
     "count": lambda found: (-found.seen.count, -found.seen.level),
     "first_seen": lambda found: (ENDLESS if found.seen.first is None else found.seen.first, 0),
     "rare": lambda found: (found.seen.count, -found.seen.level),

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from loglens import limits
-from loglens.analysis.shared_values import LeadingValues, Member, Members
+from loglens.analysis.shared_values import JoinedEvent, LeadingValues, Members
 from loglens.execute.pager import Pager
 from loglens.query.filters import Filters
 from loglens.query.values import shown
@@ -32,7 +32,7 @@ class _Join:
     taken: set[str] = field(default_factory=set)  # the values of earlier rounds and this one
     values: list[str] = field(default_factory=list)  # of this round
     has_more_values: bool = False
-    last_shown: Member | None = None
+    last_shown: JoinedEvent | None = None
 
 
 def answer_by(call: Call, limit: int) -> Answer:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from loglens import limits
 from loglens.errors import nearest
 from loglens.execute.executor import FEW_FILES
-from loglens.execute.ranges import Findings
+from loglens.execute.ranges import ScanFacts
 from loglens.execute.spot_reads import sample_events
 from loglens.formats.detect.profile import FileProfile
 from loglens.formats.time.zones import OTHER_MEANINGS, usual_zone
@@ -77,7 +77,7 @@ def assumptions(profiles: dict[str, FileProfile], zone: str | None, *, all_of_th
     )
 
 
-def of_scan(call: Call, selection: Selection, findings: Findings) -> list[str]:
+def of_scan(call: Call, selection: Selection, findings: ScanFacts) -> list[str]:
     row_filter = RowFilter(selection.filters, call.masker)
     profiles = known_profiles(row_filter, selection, findings)
     notices = [*selection.notices]
@@ -90,7 +90,7 @@ def of_scan(call: Call, selection: Selection, findings: Findings) -> list[str]:
     return notices + assumptions(profiles, call.engine.settings.timezone, all_of_them=False)
 
 
-def known_profiles(row_filter: RowFilter, selection: Selection, findings: Findings) -> dict[str, FileProfile]:
+def known_profiles(row_filter: RowFilter, selection: Selection, findings: ScanFacts) -> dict[str, FileProfile]:
     """Which of many files a search profiles depends on their unmasked bytes, so only those that matched are told of."""
     if row_filter.searched and len(selection.sources) > FEW_FILES:
         return {id: profile for id, profile in findings.profiles.items() if id in findings.funnel.matched_sources}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from loglens.analysis.mining import Pattern
-from loglens.analysis.pattern_counts import Found, Occurrences, PatternCounts
+from loglens.analysis.pattern_counts import CountedPattern, Occurrences, PatternCounts
 from loglens.model import LEVELS
 from loglens.scan.shapes import marked_tokens
 from loglens.tools.resumable import occurrences, shown_times
@@ -20,9 +20,9 @@ _TREND_PARTS = 10
 class PatternRows:
     def __init__(self, call: Call, counted: PatternCounts) -> None:
         self._call, self._counted = call, counted
-        self.found = [Found(pattern, counted.total_of(pattern.members)) for pattern in counted.patterns()]
+        self.found = [CountedPattern(pattern, counted.total_of(pattern.members)) for pattern in counted.patterns()]
 
-    def body(self, found: Found) -> dict[str, Any]:
+    def body(self, found: CountedPattern) -> dict[str, Any]:
         call, seen = self._call, found.seen
         rule = found.pattern.rule(self._counted.shapes)
         return {

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from loglens.analysis.fold import Fold
 from loglens.execute.full_scan import FullScan
-from loglens.execute.ranges import Findings
+from loglens.execute.ranges import ScanFacts
 from loglens.model import iso_time
 from loglens.scan.batch import EventCounts
 from loglens.tools import notices
@@ -58,9 +58,9 @@ class ResumableQuery:
             raise Unfinished
         return fold
 
-    def findings(self) -> Findings:
+    def findings(self) -> ScanFacts:
         """Scans may cover the same events, so each count is the greatest that one of them made."""
-        merged = Findings(is_complete=self.is_complete and len(self.scans) == 1)
+        merged = ScanFacts(is_complete=self.is_complete and len(self.scans) == 1)
         for scan in self.scans.values():
             merged.long_lines = max(merged.long_lines, scan.findings.long_lines)
             merged.seen.add(scan.findings.seen)

@@ -38,7 +38,7 @@ class Novelty(NamedTuple):
 
 
 @dataclass
-class Surroundings:
+class AroundOnset:
     """An onset, and what is known around it. With files for a baseline the approach is empty."""
 
     baseline: Side
@@ -113,7 +113,7 @@ class Surroundings:
         )
 
 
-def lead_up(around: Surroundings) -> list[Novelty]:
+def lead_up(around: AroundOnset) -> list[Novelty]:
     """Calm lines count up to the first loud symptom, and the nearer to the trouble the more."""
     rows = list(_once_each(around.novelties))
     trouble = [row for row in rows if row.seen.level >= WARNING]

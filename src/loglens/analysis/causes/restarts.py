@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from loglens import limits
-from loglens.analysis.causes.lead_up import Surroundings
+from loglens.analysis.causes.lead_up import AroundOnset
 from loglens.analysis.services.lifecycle import CRASH, START, STOP, Change, Statement, is_clean_exit, statement_in
 from loglens.analysis.services.sightings import Moment, Service, Sightings
 from loglens.analysis.values import Location
@@ -22,7 +22,7 @@ _STARTED = Statement(START, "", "")
 Messages = Callable[[list[Location]], Mapping[Location, str]]
 
 
-class _Line(NamedTuple):
+class _LifecycleEvent(NamedTuple):
     moment: Moment
     service: Service
     shape: Shape | None  # None for a pid that changed
@@ -35,11 +35,11 @@ class _Line(NamedTuple):
 class Restart:
     process: str
     service: Service  # the process's, or if it has no log, its supervisor's
-    lines: list[_Line] = field(default_factory=list)  # in order of time
+    lines: list[_LifecycleEvent] = field(default_factory=list)  # in order of time
     version: str = ""
     previous_version: str = ""
 
-    def first(self, *changes: Change) -> _Line | None:
+    def first(self, *changes: Change) -> _LifecycleEvent | None:
         return next((line for line in self.lines if line.said.change in changes), None)
 
     @property
@@ -51,7 +51,7 @@ class Restart:
         )
 
 
-def restarts(around: Surroundings, pids: Sightings, read: Messages, names: Mapping[Service, str]) -> list[Restart]:
+def restarts(around: AroundOnset, pids: Sightings, read: Messages, names: Mapping[Service, str]) -> list[Restart]:
     """Crashes lead, then deploys. `names` has what to call each service."""
     lines, earlier = _lines(around, read)
     lines += [line for line in _new_pids(around, pids) if all(line.service != other.service for other in lines)]
@@ -80,7 +80,7 @@ def _spellings(name: str) -> tuple[str, str]:
     return plain, plain.replace("_", "-").removesuffix("-error").removesuffix("-access")
 
 
-def _lines(around: Surroundings, read: Messages) -> tuple[list[_Line], list[_Line]]:
+def _lines(around: AroundOnset, read: Messages) -> tuple[list[_LifecycleEvent], list[_LifecycleEvent]]:
     """Those near the onset that are not routine, and the last of each kind before them."""
     baseline, openers = around.baseline.sightings.seen, _opening_lines(around)
     near = sorted(
@@ -96,13 +96,13 @@ def _lines(around: Surroundings, read: Messages) -> tuple[list[_Line], list[_Lin
     )[-limits.PROCESS_CHANGES :]
     messages, counts = read([moment.place for _, moment, _ in near + before]), Counter(key for _, _, key in near)
 
-    def line(moment: Moment, key: tuple[Service, Shape], last_time: int, unread: int) -> Iterator[_Line]:
+    def line(moment: Moment, key: tuple[Service, Shape], last_time: int, unread: int) -> Iterator[_LifecycleEvent]:
         message = messages.get(moment.place, "")
         if said := statement_in(message) or (_STARTED if key in openers else None):
             said = said._replace(change=STOP) if is_clean_exit(message) else said
-            yield _Line(moment, around.successors.get(key[0], key[0]), key[1], said, last_time, unread)
+            yield _LifecycleEvent(moment, around.successors.get(key[0], key[0]), key[1], said, last_time, unread)
 
-    found: list[_Line] = []
+    found: list[_LifecycleEvent] = []
     for rank, moment, key in near:
         seen = around.nearby[key]
         rest = (seen.last.time, seen.count - counts[key]) if rank + 1 == counts[key] else (moment.time, 0)
@@ -110,14 +110,14 @@ def _lines(around: Surroundings, read: Messages) -> tuple[list[_Line], list[_Lin
     return found, [one for _, moment, key in before for one in line(moment, key, moment.time, 0)]
 
 
-def _is_routine(around: Surroundings, shape: Shape) -> bool:
+def _is_routine(around: AroundOnset, shape: Shape) -> bool:
     """Jobs start and workers are replaced all day, but a crash is never routine."""
     said, seen = statement_in("".join(shape.tokens)), around.baseline.counted.shapes.get(shape)
     is_crash = said and seen and said.change is CRASH and seen.level >= WARNING
     return not (is_crash or around.is_rare([shape], may_be_start_up=True))
 
 
-def _opening_lines(around: Surroundings) -> set[tuple[Service, Shape]]:
+def _opening_lines(around: AroundOnset) -> set[tuple[Service, Shape]]:
     """The line with which a service's log begins, if the service went on at length and never said it again."""
     baseline, openers = around.baseline.sightings.seen, set()
     for keys in split_by((service for service, _ in baseline), baseline).values():
@@ -130,10 +130,10 @@ def _opening_lines(around: Surroundings) -> set[tuple[Service, Shape]]:
     return openers
 
 
-def _new_pids(around: Surroundings, pids: Sightings) -> Iterator[_Line]:
+def _new_pids(around: AroundOnset, pids: Sightings) -> Iterator[_LifecycleEvent]:
     """In a service that had been one process, each pid that takes over from the one before."""
     for service, runs in split_by((service for service, _ in pids.seen), pids.seen.values()).items():
         runs.sort(key=lambda run: run.first)
         are_successive = all(old.last.time <= new.first.time for old, new in pairwise(runs))
         if are_successive and runs[0].count >= _LEAST_EVENTS_OF_A_RUN and not any(map(around.is_earlier, runs[1:])):
-            yield from (_Line(run.first, service, None, _STARTED, run.first.time) for run in runs[1:])
+            yield from (_LifecycleEvent(run.first, service, None, _STARTED, run.first.time) for run in runs[1:])

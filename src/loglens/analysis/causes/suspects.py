@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from loglens import limits
-from loglens.analysis.causes.lead_up import Surroundings
+from loglens.analysis.causes.lead_up import AroundOnset
 from loglens.analysis.causes.restarts import Restart
 from loglens.analysis.differences import Difference
 from loglens.analysis.services.lifecycle import CRASH, STOP
@@ -29,7 +29,7 @@ class Accusation(NamedTuple):
     example: Location
 
 
-def suspects(around: Surroundings, restarts: list[Restart], stopped: list[Difference]) -> list[list[Accusation]]:
+def suspects(around: AroundOnset, restarts: list[Restart], stopped: list[Difference]) -> list[list[Accusation]]:
     """The accusations against each service, with the strongest first."""
     made = [*_ends(around, restarts), *_first_errors(around), *_steps(around)]
     if all(one.sign is not Sign.FIRST_ERROR for one in made):  # Errors silence whatever lies downstream.
@@ -42,7 +42,7 @@ def suspects(around: Surroundings, restarts: list[Restart], stopped: list[Differ
     ]
 
 
-def _ends(around: Surroundings, restarts: list[Restart]) -> Iterator[Accusation]:
+def _ends(around: AroundOnset, restarts: list[Restart]) -> Iterator[Accusation]:
     """A process that ended before the errors began is a cause. One that ended later may be a victim."""
     errors = (one.seen.first.latest for one in around.novelties if one.seen.level >= ERROR and not one.seen.changes)
     begun = max(min(errors, default=0), around.approach.stop) + _AT_ONCE
@@ -58,14 +58,14 @@ def _ends(around: Surroundings, restarts: list[Restart]) -> Iterator[Accusation]
             yield Accusation(service, sign, evidence, pattern, moment.place)
 
 
-def _last_words(around: Surroundings, service: Service, end: Moment) -> tuple[int | None, Moment] | None:
+def _last_words(around: AroundOnset, service: Service, end: Moment) -> tuple[int | None, Moment] | None:
     """The gravest thing that a service said nearby, or else the nearest to its end."""
     said = [(shape, seen) for (writer, shape), seen in around.nearby.items() if writer == service]
     said.sort(key=lambda pair: (pair[1].level < ERROR, abs(pair[1].first.time - end.time)))
     return next(((around.pattern_of.get(shape), seen.first) for shape, seen in said), None)
 
 
-def _first_errors(around: Surroundings) -> Iterator[Accusation]:
+def _first_errors(around: AroundOnset) -> Iterator[Accusation]:
     """A new error says less where many kinds are usual, and less for each service that had one sooner."""
     baseline = around.baseline.sightings.seen.items()
     usual = {key for key, seen in baseline if seen.level >= ERROR and around.is_earlier(seen)}
@@ -80,7 +80,7 @@ def _first_errors(around: Surroundings) -> Iterator[Accusation]:
         yield Accusation(one.service, Sign.FIRST_ERROR, evidence, one.pattern, one.seen.first.place)
 
 
-def _is_part_of_it(seen: Sighting, around: Surroundings) -> bool:
+def _is_part_of_it(seen: Sighting, around: AroundOnset) -> bool:
     """Trouble that was over before the onset is a stray, and so is one event that comes long after."""
     if seen.changes or not around.approach:
         return not seen.changes
@@ -88,7 +88,7 @@ def _is_part_of_it(seen: Sighting, around: Surroundings) -> bool:
     return seen.last.latest >= at - _AT_ONCE and (seen.count > 1 or seen.first.time <= at + MINUTE)
 
 
-def _steps(around: Surroundings) -> Iterator[Accusation]:
+def _steps(around: AroundOnset) -> Iterator[Accusation]:
     """A skipped or new step accuses its target. A slow one is shared by its ends, by how many of their steps slowed."""
     if not (around.baseline.requests and around.current.requests):
         return
@@ -111,7 +111,7 @@ def _steps(around: Surroundings) -> Iterator[Accusation]:
             yield Accusation(point.service, one.sign, one.evidence * share / sum(shares), point.pattern, moment.place)
 
 
-def _silences(around: Surroundings, stopped: list[Difference]) -> Iterator[Accusation]:
+def _silences(around: AroundOnset, stopped: list[Difference]) -> Iterator[Accusation]:
     shapes = {shape for one in stopped for shape in one.found.pattern.members if not shape.status}
     last_words = {
         service: (shape, seen)

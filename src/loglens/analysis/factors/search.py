@@ -41,7 +41,7 @@ class Factor(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class _PossibleFactor:
     terms: tuple[Term, ...]
     units: int
     scope: int  # the units that have its fields at all; only among these does its absence say anything
@@ -84,7 +84,7 @@ class FactorSearch:
                 effects.append(sum(count * count for count in chosen.values()) / chosen.total())
         return max(effects)
 
-    def _values_of(self, name: str) -> Iterator[_Candidate]:
+    def _values_of(self, name: str) -> Iterator[_PossibleFactor]:
         sample = self._sample
         cells = [*sample.chosen.cells[name], *sample.baseline.cells[name]]
         counts = Counter(sample.chosen.cells[name])
@@ -106,7 +106,7 @@ class FactorSearch:
             count, baseline_count = self._counts(units)
             precision = count / (count + baseline_count * sample.chosen.share / sample.baseline.share)
             if count >= least and not self._restatements.restates(name, value, precision, exclusive):
-                yield _Candidate(((name, value),), units, scope)
+                yield _PossibleFactor(((name, value),), units, scope)
 
     def _having(self, name: str) -> int:
         """The eligible units that have a field. They all have one that was not sampled, since a filter names it."""
@@ -137,10 +137,10 @@ class FactorSearch:
         (count, other), (total, other_total) = self._counts(units & scope), self._counts(scope)
         return count * other_total > other * total
 
-    def _margin(self, candidate: _Candidate, explained: int = 0) -> float:
+    def _margin(self, candidate: _PossibleFactor, explained: int = 0) -> float:
         return self._evidence(candidate.units, candidate.scope & ~explained) - self._needed - candidate.needed
 
-    def _pairs(self) -> Iterator[_Candidate]:
+    def _pairs(self) -> Iterator[_PossibleFactor]:
         """The pairs in which each value matters even among the units that have the other."""
         least = max(_LEAST_COUNT, _LEAST_SHARE_IN_A_PAIR * self._chosen_units)
         common = [single for single in self._singles if self._counts(single.units).chosen >= least]
@@ -152,7 +152,7 @@ class FactorSearch:
                 and all(self._evidence(units, scope & part.units) >= self._needed for part in (one, other))
                 and one.terms[0][0] != other.terms[0][0]
             ):
-                yield _Candidate((*one.terms, *other.terms), units, scope, log(self._tests / 2))
+                yield _PossibleFactor((*one.terms, *other.terms), units, scope, log(self._tests / 2))
 
     def factors(self) -> list[Factor]:
         """By forward selection: each must hold among the units that stronger factors leave unexplained."""
@@ -173,7 +173,7 @@ class FactorSearch:
                 explained |= best.units
         return factors
 
-    def _only_contains_others(self, broad: _Candidate, candidates: list[_Candidate], explained: int) -> bool:
+    def _only_contains_others(self, broad: _PossibleFactor, candidates: list[_PossibleFactor], explained: int) -> bool:
         """Whether narrower factors account for it, as two bad hosts do for their region."""
         inside, narrower = broad.units & ~explained, 0
         for candidate in candidates:
@@ -184,7 +184,7 @@ class FactorSearch:
         rest = broad.scope & ~explained & ~narrower
         return self._evidence(narrower, inside) >= self._needed / 2 > self._evidence(broad.units, rest)
 
-    def _example(self, candidate: _Candidate) -> Location:
+    def _example(self, candidate: _PossibleFactor) -> Location:
         chosen, (name, value) = self._sample.chosen, candidate.terms[0]
         rows = (row for row, cell in enumerate(chosen.cells[name]) if cell == value)
         return chosen.location(next(row for row in rows if candidate.units >> self._unit_of_row[row] & 1))

@@ -29,7 +29,7 @@ class Excerpt(NamedTuple):
     text: str
 
 
-class _Candidate(NamedTuple):
+class _QueuedLine(NamedTuple):
     negated_priority: float  # as it was when last computed. It can only fall.
     row: int
     worth: float
@@ -61,7 +61,7 @@ class _Excerpter:
         self.is_full = False
 
     def fill(self, seeds: list[Seed]) -> None:
-        heap = [_Candidate(-seed.worth, seed.row, seed.worth, seed.kind, seed.ends_step) for seed in seeds]
+        heap = [_QueuedLine(-seed.worth, seed.row, seed.worth, seed.kind, seed.ends_step) for seed in seeds]
         heapq.heapify(heap)
         grown: set[tuple[int, bool]] = set()
         while heap:
@@ -79,27 +79,27 @@ class _Excerpter:
 
     def fill_from_the_end(self) -> None:
         for row in reversed(range(len(self._lines))):
-            if row not in self._chosen and not self._take(_Candidate(0, row, 0, "", is_in_tail=True), 0):
+            if row not in self._chosen and not self._take(_QueuedLine(0, row, 0, "", is_in_tail=True), 0):
                 return
 
-    def _neighbours(self, chosen: _Candidate, priority: float) -> Iterator[_Candidate]:
+    def _neighbours(self, chosen: _QueuedLine, priority: float) -> Iterator[_QueuedLine]:
         """The lines on either side, as context. A step's tail goes on past noise, and minds routine lines less."""
         after, before = chosen.row + 1, chosen.row - 1
         if after in self._as_context and self._are_adjacent(after):
             worth = priority * _ONWARDS * self._as_context[after]
-            yield _Candidate(-worth, after, worth, "", is_in_tail=False)
+            yield _QueuedLine(-worth, after, worth, "", is_in_tail=False)
         if chosen.is_in_tail:
             index = bisect_left(self._context_rows, chosen.row)
             if index:
                 earlier = self._context_rows[index - 1]
                 share = self._as_context[earlier] ** 0.5 * (_BACK_FROM_THE_END if earlier == before else _PAST_NOISE)
                 worth = (chosen.worth * priority) ** 0.5 * share
-                yield _Candidate(-worth, earlier, worth, "", is_in_tail=True)
+                yield _QueuedLine(-worth, earlier, worth, "", is_in_tail=True)
         elif before in self._as_context and self._are_adjacent(chosen.row):
             worth = priority * _BACKWARDS * self._as_context[before]
-            yield _Candidate(-worth, before, worth, "", is_in_tail=False)
+            yield _QueuedLine(-worth, before, worth, "", is_in_tail=False)
 
-    def _priority(self, candidate: _Candidate) -> float:
+    def _priority(self, candidate: _QueuedLine) -> float:
         """A line is worth less if it is already shown, and a seed the more of its words, and of its kind, are."""
         if candidate.kind == "last verdict":
             return candidate.worth
@@ -115,7 +115,7 @@ class _Excerpter:
         by_kind = max(_EACH_OF_A_KIND ** self._shown_kinds[candidate.kind], _LEAST_OF_A_KIND)
         return candidate.worth * by_kind * by_novelty
 
-    def _take(self, candidate: _Candidate, priority: float) -> bool:
+    def _take(self, candidate: _QueuedLine, priority: float) -> bool:
         row, text = candidate.row, self._lines[candidate.row].text
         if row not in self._given:
             beside = (other for other in (row - 1, row + 1) if other in self._chosen and other not in self._given)

@@ -35,7 +35,7 @@ _SHARES = (0.6, 0.3, 0.1)  # of a file's memory, for its blocks that are whole, 
 _LAST_LINES = 100  # A block may be the file's last, so these outlast its first thinning.
 
 
-class _Block(NamedTuple):
+class _KeptLines(NamedTuple):
     lines: BlockLines
     thinnings: int = 0
     after_gaps: frozenset[int] = frozenset()  # the indexes of lines whose predecessors were dropped
@@ -44,7 +44,7 @@ class _Block(NamedTuple):
     def size(self) -> int:
         return len(self.lines.data) + _BYTES_A_LINE * len(self.lines.indexes)
 
-    def thinned(self) -> "_Block":
+    def thinned(self) -> "_KeptLines":
         lines, text = self.lines, Text(self.lines.texts())
         around, kept = (0, set()) if self.thinnings else (_LINES_AROUND, set(text.rows[-_LAST_LINES:]))
         for pattern in _KEPT[self.thinnings]:
@@ -59,7 +59,7 @@ class _Block(NamedTuple):
             lines.line_count,
         )
         after_gaps = self.after_gaps.union(lines.indexes[row] for row in rows if row - 1 not in kept)
-        return _Block(left, self.thinnings + 1, after_gaps.intersection(left.indexes))
+        return _KeptLines(left, self.thinnings + 1, after_gaps.intersection(left.indexes))
 
     def numbered(self, first_number: int) -> list[RunLine]:
         lines = self.lines
@@ -73,7 +73,7 @@ class RunLines:
     """Each file's lines. Past the cap, the blocks furthest from a file's end are thinned first."""
 
     def __init__(self, files: int) -> None:
-        self._blocks: dict[str, dict[int, _Block]] = defaultdict(dict)
+        self._blocks: dict[str, dict[int, _KeptLines]] = defaultdict(dict)
         self._bytes_a_file = limits.RUN_BYTES // max(files, 1)
 
     def columns(self) -> frozenset[ColumnKey]:
@@ -81,7 +81,7 @@ class RunLines:
 
     def add(self, source: Source, batch: Batch) -> None:
         blocks = self._blocks[source.id]
-        blocks[batch.block.number] = _Block(batch.columns[LINES].values[0])
+        blocks[batch.block.number] = _KeptLines(batch.columns[LINES].values[0])
         for thinnings, share in enumerate(_SHARES):
             numbers = sorted(number for number, block in blocks.items() if block.thinnings == thinnings)
             excess = sum(blocks[number].size for number in numbers) - self._bytes_a_file * share

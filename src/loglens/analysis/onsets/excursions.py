@@ -11,7 +11,7 @@ from loglens.analysis.onsets.series import Series
 from loglens.analysis.timeline import Timeline
 from loglens.model import DAY, MINUTE
 
-_MOST_EPISODES = 5  # A series that rises more often than this has a habit.
+_MOST_EPISODES = 5  # More rises than this are routine.
 _MOST_SEARCHES = 14
 _EVIDENCE_OF_AN_EDGE = 7.0
 _EVIDENCE_OF_A_TRAIN = 4.0  # when each of its bursts counts as one event
@@ -57,7 +57,7 @@ class _Search:
                 for span in chosen
             ):
                 return [(span, baseline) for span in chosen]
-        if len(spans) > _MOST_EPISODES:  # The habit itself may have a beginning.
+        if len(spans) > _MOST_EPISODES:  # Routine rises may themselves have begun within the log.
             train = series.strongest(self._needed, trial_rates=(1.1,))
             baseline = series.without([train])
             scatter = Series(series.counts[train.start : train.stop], series.exposures[train.start : train.stop])

@@ -18,7 +18,7 @@ def foot_of_ramp(series: Series, baseline: Series, span: range, dispersion: floa
     cells = [range(index, min(index + step, stop)) for index in range(start, stop, step)]
     # Before the span the baseline stands in, since it leaves out other episodes.
     parts = [(baseline if cell.start < span.start else series, cell) for cell in cells]
-    counts, exposures = [own.count(cell) for own, cell in parts], [own.exposure(cell) for own, cell in parts]
+    counts, exposures = [side.count(cell) for side, cell in parts], [side.exposure(cell) for side, cell in parts]
     usual = baseline.rate(range(start) if baseline.count(range(start)) >= 50 else baseline.whole)
 
     def fit(hinge: tuple[int, int]) -> float:

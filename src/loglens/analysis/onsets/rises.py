@@ -114,8 +114,8 @@ def _follows_its_file(scene: Scene, shapes: frozenset[Shape], series: Series, sp
     families = {one.family for one in scene.watched if one.shapes <= shapes} & scene.families.keys()
     if not families or len(families) == len(scene.families):
         return False
-    own = [sum(counts) for counts in zip(*(scene.families[family] for family in families), strict=True)]
-    by_file = Series(series.counts, list(map(sub, own, series.counts)))
+    traffic = [sum(counts) for counts in zip(*(scene.families[family] for family in families), strict=True)]
+    by_file = Series(series.counts, list(map(sub, traffic, series.counts)))
     is_measure = all(by_file.exposure(part) > by_file.count(part) for part in (before, span))
     return is_measure and not _is_higher(by_file, span, range(span.start))
 

@@ -62,13 +62,13 @@ class Scene:
         self.timeline = Timeline.covering(traffic.buckets, traffic.width).at_least(counted.width)
         self.everything = self.timeline.laid_out([traffic.buckets], traffic.width, 0)
         self.families = {
-            family: self.timeline.laid_out([own], traffic.width, 0) for family, own in traffic.by_family.items()
+            family: self.timeline.laid_out([buckets], traffic.width, 0) for family, buckets in traffic.by_family.items()
         }
         totals = [(counted.total_of(pattern.members), frozenset(pattern.members)) for pattern in patterns]
         totals.sort(key=lambda total: -total[0].count)
         self.trouble = [total for total in totals if total[0].is_trouble]
         calm = [total for total in totals if not total[0].is_trouble]
-        self.is_capped = any(own[most_patterns:] and own[most_patterns][0].count >= 10 for own in (self.trouble, calm))
+        self.is_capped = any(seen.count >= 10 for seen, _ in (*self.trouble[most_patterns:], *calm[most_patterns:]))
         self.is_capped |= len(set(traffic.family_of.values())) > len(self.families)
         self.last_time = max(counts.last or 0 for counts in traffic.by_source.values())
         self._width = counted.width

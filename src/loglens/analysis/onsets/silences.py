@@ -20,7 +20,7 @@ _LEAST_DISPERSION = 0.1  # Even a clock is allowed this much.
 _DISPERSION_OF_A_TIMER = 0.5
 _MOST_DISPERSION_OF_CLUMPS = 4
 _EVENTS_IN_A_WINDOW, _MOST_WINDOWS = 12, 200
-_MOST_SILENCES = 3  # A series that pauses more often than this has a habit.
+_MOST_SILENCES = 3  # More pauses than this are routine.
 _MOST_GAPS = 60
 _SHARE_OF_START_UP = 0.1  # What stops for good this early was part of starting up.
 _SHARE_OF_THE_PAST = 0.8
@@ -34,7 +34,7 @@ def silences(scene: Scene) -> Iterator[Finding]:
     candidates = [(Subject(one.shapes), one.counts) for one in patterns]
     if not scene.is_filtered:
         troubled = {one.family for one in scene.watched if one.seen.is_trouble} - {one.family for one in patterns}
-        candidates += [(Subject(family=name), own) for name, own in scene.families.items() if name not in troubled]
+        candidates += [(Subject(family=name), scene.families[name]) for name in scene.families if name not in troubled]
     timeline = scene.timeline
     # Each gap is a test, and nearly all of a series' gaps are too short to be one.
     needed = evidence_needed(len(candidates) * len(timeline) // 10)
@@ -113,7 +113,7 @@ def _gaps(scene: Scene, beats: _Beats, needed: float) -> Iterator[tuple[range, f
         if missed < _LEAST_MISSED or not _is_scheduled(scene, beats, gap):
             unusual.append((min(missed, _on_other_days(scene, beats, gap)), gap))
             unusual.sort(key=itemgetter(0), reverse=True)
-    habit = unusual[_MOST_SILENCES][0] if len(unusual) > _MOST_SILENCES else 0
+    routine = unusual[_MOST_SILENCES][0] if len(unusual) > _MOST_SILENCES else 0
     for missed, gap in sorted(unusual[:_MOST_SILENCES], key=lambda pair: pair[1].start):
         lived, size = gap.start - beats.busy[0], len(beats.counts)
         # What began late must have lasted far longer than its silence, or it was a surge.
@@ -124,14 +124,14 @@ def _gaps(scene: Scene, beats: _Beats, needed: float) -> Iterator[tuple[range, f
         like = max(missed / 8, 2 * _LEAST_MISSED)
         paused = sum(len(other) for due, other in unusual if other != gap and due >= like)
         is_steady = paused <= _SHARE_PAUSED * (size - beats.busy[0] - len(gap))
-        is_unheard_of = is_established and is_steady and not is_spurt and missed >= max(_LEAST_MISSED, 2.5 * habit)
+        is_unheard_of = is_established and is_steady and not is_spurt and missed >= max(_LEAST_MISSED, 2.5 * routine)
         if (
             is_unheard_of
             and (evidence := beats.evidence_of_silence(gap, missed, HOUR // scene.timeline.width)) >= needed
         ):
             yield gap, min(evidence, max(missed, needed))
         else:  # It has paused for this long before.
-            habit = max(habit, missed)
+            routine = max(routine, missed)
 
 
 def _on_other_days(scene: Scene, beats: _Beats, gap: range) -> float:

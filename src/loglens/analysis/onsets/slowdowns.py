@@ -24,12 +24,12 @@ _STRICTNESS_FOR_MOMENTS = 2.0  # A busy host doubles every duration for some sec
 _SAMPLES_FOR_A_QUANTILE = 3000
 _MIDDLE = 128
 
-Cells = list[bytes]  # the grades in each bucket of a timeline
+BucketGrades = list[bytes]  # the grades in each bucket of a timeline
 
 
 def slowdowns(scene: Scene) -> Iterator[Finding]:
     timeline = scene.timeline.at_least(scene.durations.width)
-    searches: list[tuple[str, Cells, Mapping[Group, int]]] = []
+    searches: list[tuple[str, BucketGrades, Mapping[Group, int]]] = []
     for name, groups in scene.durations.groups.items():
         merged = _by_pattern(scene, groups)
         pool: list[list[bytes]] = [[] for _ in range(len(timeline))]
@@ -72,7 +72,7 @@ def _ordered(grades: bytes) -> list[int]:
 
 
 def _slowdowns(
-    timeline: Timeline, name: str, cells: Cells, shifts: Mapping[Group, int], needed: float
+    timeline: Timeline, name: str, cells: BucketGrades, shifts: Mapping[Group, int], needed: float
 ) -> Iterator[Finding]:
     grades, sizes = b"".join(cells), list(map(len, cells))
     offsets, ordered = [0, *accumulate(sizes)], _ordered(grades)

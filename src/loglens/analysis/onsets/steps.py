@@ -52,7 +52,7 @@ def _earliest(items: list[T]) -> list[T]:
 
 
 def _spell(is_odd: list[bool]) -> range:
-    """The run in which odd visits most outnumber the others. If another comes near it, the step has a habit."""
+    """The run in which odd visits most outnumber the others. If another comes near it, odd visits are routine."""
     if sum(is_odd) < _LEAST_ODD_VISITS:
         return range(0)
     series = Series([not odd for odd in is_odd], [1] * len(is_odd))

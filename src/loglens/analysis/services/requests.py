@@ -45,7 +45,7 @@ class Visit(NamedTuple):
     steps: dict[Point, Arrival]
 
 
-_Event = tuple[int, tuple[str, int, int], int, int]  # a Moment as plain tuples, which are quicker, and its line
+_MomentAndLine = tuple[int, tuple[str, int, int], int, int]  # a Moment as plain tuples, which are quicker, and its line
 Visits = dict[Point, list[Visit]]  # each list in order of time
 
 
@@ -55,7 +55,7 @@ class Requests:
     def __init__(self, services: ServiceFields) -> None:
         self._services = services
         self._lines: dict[tuple[Service, Shape, bool], int] = {}
-        self._events: dict[tuple[int, str], list[_Event]] = defaultdict(list)  # by an id's hash, and the id
+        self._events: dict[tuple[int, str], list[_MomentAndLine]] = defaultdict(list)  # by an id's hash, and the id
         self._size = self._bytes = 0
         self._ceiling = 1 << 32
 
@@ -111,7 +111,7 @@ def numbered(patterns: list[Pattern]) -> dict[Shape, int]:
     return {shape: index for index, pattern in enumerate(patterns) for shape in pattern.members}
 
 
-def _add_visits(events: list[_Event], points: Mapping[int, Point], visits: Visits) -> None:
+def _add_visits(events: list[_MomentAndLine], points: Mapping[int, Point], visits: Visits) -> None:
     path = [(Moment(latest, Location._make(place), time), points[line]) for latest, place, time, line in events]
     made: dict[Point, Visit] = {}
     repeats: dict[tuple[Point, Point], list[Arrival]] = {}

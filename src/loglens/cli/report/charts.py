@@ -21,14 +21,14 @@ _LABELLED_SHARE = 0.12  # of the width, that an episode needs for its name
 _TICK_STEPS = sorted({*WIDTHS, 15 * MINUTE, 2 * HOUR, 7 * DAY})
 
 
-class Series(NamedTuple):
+class Curve(NamedTuple):
     name: str  # also its class in the style sheet
     values: dict[int, float]  # by the start of a bucket
 
 
 class Plot(NamedTuple):
     title: Sequence[Child]
-    series: list[Series]
+    series: list[Curve]
     is_line: bool = False
 
 

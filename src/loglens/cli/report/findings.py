@@ -31,7 +31,7 @@ class Latency(NamedTuple):
     result: Result
 
 
-class Timeline(NamedTuple):
+class Period(NamedTuple):
     volume: Result
     latencies: list[Latency]
 
@@ -48,8 +48,8 @@ class Findings:
     scope: list[str]  # the filters, in words
     unmasked: list[str]  # the categories that the operator left readable
     comparison: Result = field(default_factory=dict)
-    whole: Timeline | None = None
-    close_up: Timeline | None = None
+    whole: Period | None = None
+    close_up: Period | None = None
     factors: list[Factors] = field(default_factory=list)
     trouble: Result = field(default_factory=dict)  # the patterns of warnings and errors
     patterns: Result = field(default_factory=dict)
@@ -122,7 +122,7 @@ class Investigation:
             return
         first, last = instant(found.totals["first_time"]), instant(found.totals["last_time"])
 
-        def timeline(start: int, end: int) -> Timeline:
+        def timeline(start: int, end: int) -> Period:
             """It is widened to whole buckets, since a part of one would look like a dip."""
             width = width_for(start, end, _BUCKETS)
             since, until = max(start - start % width, first), min(end - end % width + width, last + _MILLISECOND)
@@ -132,7 +132,7 @@ class Investigation:
                 for name, subject, narrowing in self._durations(found)
                 if (result := self._try("aggregate_logs", value=name, **asked, **narrowing))
             ]
-            return Timeline(self._ask("aggregate_logs", **asked), latencies)
+            return Period(self._ask("aggregate_logs", **asked), latencies)
 
         found.whole = timeline(first, last)
         if "at" in found.comparison:

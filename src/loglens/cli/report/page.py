@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, tostring
 
 from loglens import __version__
 from loglens.cli import wording
-from loglens.cli.report.charts import Chart, Plot, Series, meter, sparkline
-from loglens.cli.report.findings import Findings, Latency, Timeline, errors_in, instant, unit_of
+from loglens.cli.report.charts import Chart, Curve, Plot, meter, sparkline
+from loglens.cli.report.findings import Findings, Latency, Period, errors_in, instant, unit_of
 from loglens.cli.report.markup import Child, element, log_text, section, table
 from loglens.cli.report.patterns import GLIMPSE, pattern
 from loglens.cli.report.style import STYLE
@@ -53,16 +53,16 @@ def _has_calm_events(found: Findings) -> bool:
     return bool(found.totals["total"] > found.trouble.get("total", 0))
 
 
-def _chart(found: Findings, timeline: Timeline | None) -> Element | None:
+def _chart(found: Findings, timeline: Period | None) -> Element | None:
     if not (timeline and timeline.volume["buckets"]):
         return None
     volume, latencies = timeline
     buckets = {instant(row["time"]): row for row in volume["buckets"]}
     per = element("small", f" per {volume['interval']}")
-    plots = [Plot(["Events", per], [Series("events", {at: row["count"] for at, row in buckets.items()})])]
+    plots = [Plot(["Events", per], [Curve("events", {at: row["count"] for at, row in buckets.items()})])]
     trouble = [
-        Series("error", {at: errors_in(row) for at, row in buckets.items()}),
-        Series("warning", {at: row["levels"].get("warning", 0) for at, row in buckets.items()}),
+        Curve("error", {at: errors_in(row) for at, row in buckets.items()}),
+        Curve("warning", {at: row["levels"].get("warning", 0) for at, row in buckets.items()}),
     ]
     if trouble := [series for series in trouble if any(series.values.values())]:
         plots.append(Plot([" and ".join(f"{series.name}s" for series in trouble).capitalize(), per], trouble))
@@ -73,7 +73,7 @@ def _chart(found: Findings, timeline: Timeline | None) -> Element | None:
 
 def _latency_plot(latency: Latency) -> Plot:
     stats = {instant(row["time"]): row.get("stats", {}) for row in latency.result["buckets"]}
-    lines = [Series(key, {at: own[key] for at, own in stats.items() if key in own}) for key in ("p50", "p95")]
+    lines = [Curve(key, {at: row[key] for at, row in stats.items() if key in row}) for key in ("p50", "p95")]
     unit = unit_of(latency.field, latency.result["stats"])
     in_unit = f" in {unit}" * bool(unit)
     if latency.subject:

@@ -36,7 +36,7 @@ def _holds_records(envelope: Envelope, texts: Sequence[str]) -> bool:
     return 10 * headed > len(tried)
 
 
-class _Candidate(NamedTuple):
+class _PossibleEnvelope(NamedTuple):
     envelope: Envelope
     share: float = 0.5  # of the lines, that must be in it
     proof: str = ""  # a pattern for the start of one of the texts in it
@@ -44,19 +44,19 @@ class _Candidate(NamedTuple):
 
 # An envelope that nothing else looks like needs few lines, since a file may have been joined from several.
 _CANDIDATES = (
-    _Candidate(envelopes.CRI, 0.1),
-    _Candidate(envelopes.DOCKER, 0.1),
-    _Candidate(envelopes.JOURNAL, 0),
-    _Candidate(envelopes.OTLP, 0.1),
-    _Candidate(envelopes.KUBECTL, 0.1),
-    _Candidate(envelopes.GITHUB_COLUMNS),
-    _Candidate(envelopes.GITLAB),
-    _Candidate(envelopes.COMPOSE),
-    _Candidate(envelopes.TIMESTAMPED, 1, _OTHER_WRITER),
-    _Candidate(envelopes.RUNNER, 0.5, f"{_RUNNER_MARK}|{_OTHER_WRITER}"),
-    _Candidate(envelopes.JENKINS, 0.5, _RUNNER_MARK),
-    _Candidate(envelopes.ELASTICSEARCH, 0.5, r'"stacktrace": \["|.{0,2000}?"cluster\.name": '),
-    *map(_Candidate, envelopes.SYSTEM_LOGS),
+    _PossibleEnvelope(envelopes.CRI, 0.1),
+    _PossibleEnvelope(envelopes.DOCKER, 0.1),
+    _PossibleEnvelope(envelopes.JOURNAL, 0),
+    _PossibleEnvelope(envelopes.OTLP, 0.1),
+    _PossibleEnvelope(envelopes.KUBECTL, 0.1),
+    _PossibleEnvelope(envelopes.GITHUB_COLUMNS),
+    _PossibleEnvelope(envelopes.GITLAB),
+    _PossibleEnvelope(envelopes.COMPOSE),
+    _PossibleEnvelope(envelopes.TIMESTAMPED, 1, _OTHER_WRITER),
+    _PossibleEnvelope(envelopes.RUNNER, 0.5, f"{_RUNNER_MARK}|{_OTHER_WRITER}"),
+    _PossibleEnvelope(envelopes.JENKINS, 0.5, _RUNNER_MARK),
+    _PossibleEnvelope(envelopes.ELASTICSEARCH, 0.5, r'"stacktrace": \["|.{0,2000}?"cluster\.name": '),
+    *map(_PossibleEnvelope, envelopes.SYSTEM_LOGS),
 )
 
 

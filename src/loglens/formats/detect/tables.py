@@ -34,10 +34,10 @@ _DATE = deferred(r"\d{1,4}+[-/. ]\w{1,9}+[-/. ]\d{1,4}+")
 _POSTGRESQL_SESSION = deferred(r'([,;\t]) ?"?[0-9a-f]{8}\.[0-9a-f]{1,8}+"?\1')
 _POSTGRESQL_WIDTHS = (26, 24, 23)
 
-Rows = list[list[str]]
+SampledRows = list[list[str]]
 
 
-def learn_table(lines: Sequence[str], time_parser: TimestampParser) -> tuple[Table, Rows] | None:
+def learn_table(lines: Sequence[str], time_parser: TimestampParser) -> tuple[Table, SampledRows] | None:
     """The table that begins with these lines, none of them blank, and some of its whole rows."""
     if found := _postgresql(lines):
         return found
@@ -63,7 +63,7 @@ def learn_columns(table: Table, rows: list[dict[str, Any]], time_parser: Timesta
     return replace(keys, time=time, preferred=time)
 
 
-def _with_numbers(table: Table, rows: Rows) -> Table:
+def _with_numbers(table: Table, rows: SampledRows) -> Table:
     """A column that does not show its decimal mark has that of the others, or else goes by the delimiter."""
     columns = [[cell for cell in column if cell not in ("", "-")] for column in zip(*rows, strict=False)]
     marks = {index: decimal_marks_of(columns[index]) for index in range(len(table.columns) if rows else 0)}
@@ -86,7 +86,7 @@ def _is_logged(line: str) -> bool:
     return bool(_CLOCK.match(line)) or any(known.fits(line) for known in formats)
 
 
-def _postgresql(lines: Sequence[str]) -> tuple[Table, Rows] | None:
+def _postgresql(lines: Sequence[str]) -> tuple[Table, SampledRows] | None:
     """Its csvlog is known by the number of cells, and by the id of a session in the sixth."""
     if not (session := next(filter(None, (_POSTGRESQL_SESSION.search(line, 0, 1000) for line in lines[:4])), None)):
         return None
@@ -103,7 +103,7 @@ def _postgresql(lines: Sequence[str]) -> tuple[Table, Rows] | None:
 
 def _under_header(
     table: Table, header: str, below: Sequence[str], time_parser: TimestampParser
-) -> tuple[Table, Rows] | None:
+) -> tuple[Table, SampledRows] | None:
     cells, is_open = table.split(header)
     names = [cell.strip() for cell in cells]
     named = list(filter(None, names))
@@ -129,7 +129,7 @@ def _under_header(
     return (table, rows) if is_header else None
 
 
-def _differs(names: list[str], rows: Rows, is_tight: bool, has_time_name: bool) -> bool:
+def _differs(names: list[str], rows: SampledRows, is_tight: bool, has_time_name: bool) -> bool:
     """Where no column of times shows it, whether a first line is a header and not a row like the others."""
     recurs = any(name and name == cell for row in rows for name, cell in zip(names, row, strict=False))
     if recurs or any(name.isupper() and name.lower() in levels.WORDS for name in names):
@@ -147,7 +147,7 @@ def _differs(names: list[str], rows: Rows, is_tight: bool, has_time_name: bool) 
     return is_tight and plain == list(filter(None, names)) and (is_telling or _is_unlike(names, rows))
 
 
-def _is_unlike(names: list[str], rows: Rows) -> bool:
+def _is_unlike(names: list[str], rows: SampledRows) -> bool:
     """Whether some column's first cell is of another kind than most of its others, as a word is above numbers."""
 
     def kind(cell: str) -> tuple[bool, ...]:
@@ -162,9 +162,9 @@ def _filled(table: Table, line: str) -> int:
     return sum(map(bool, table.split(line)[0]))
 
 
-def _first_rows(table: Table, lines: Sequence[str]) -> Rows:
+def _first_rows(table: Table, lines: Sequence[str]) -> SampledRows:
     """A line whose quote is not closed nearby counts as a row by itself."""
-    rows: Rows = []
+    rows: SampledRows = []
     index = 0
     while index < len(lines) and len(rows) < _ROWS_TRIED:
         text, index = lines[index], index + 1
@@ -181,7 +181,7 @@ def _distinct(names: list[str]) -> tuple[str, ...]:
     return tuple(numbering_repeats([(name or f"column{index + 1}", None) for index, name in enumerate(names)]))
 
 
-def _with_time(table: Table, rows: Rows, time_parser: TimestampParser) -> Table:
+def _with_time(table: Table, rows: SampledRows, time_parser: TimestampParser) -> Table:
     columns = [list(filter(None, column)) for column in zip(*rows, strict=False)][: len(table.columns)]
 
     def most_are(index: int, pattern: re.Pattern[str]) -> bool:

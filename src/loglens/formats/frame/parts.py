@@ -13,7 +13,7 @@ from loglens.raw_lines import lines_within
 from loglens.regexes import block_scanner, deferred
 from loglens.spelling import SIGN_OF_COLOUR
 
-Parts = tuple[Sequence[int], Sequence[str]]  # where the line of each begins, and its text
+SplitLine = tuple[Sequence[int], Sequence[str]]  # where the line of each begins, and its text
 
 # Docker and containerd split a line after so many, and journald after three times that.
 _BUFFER_BYTES = 16 * limits.KIB
@@ -24,7 +24,7 @@ _ENVELOPE_START = deferred(rf'{CRI.prefix.pattern}|\{{ ?"')
 _CLOCK = deferred(r"\d:\d\d:\d\d\S*+")  # What follows the last in a prefix tells who wrote the line.
 
 
-def unjoined_parts(framer: Framer, data: bytes) -> Iterator[Parts]:
+def unjoined_parts(framer: Framer, data: bytes) -> Iterator[SplitLine]:
     is_dockers = any(envelope.name.startswith("docker") for envelope in framer.dialect.envelopes)
     signs = (_CRI_PART,) if is_dockers else (_CRI_PART, _DOCKER_LINE)
     if block_scanner(signs).match_ends(data, 0, len(data), 1) or _has_a_long_part(framer, data):
@@ -42,7 +42,7 @@ def _has_a_long_part(framer: Framer, data: bytes) -> bool:
     return any(_may_fill_a_buffer(lines, row) or '"std' in lines.texts[row] for row in range(len(lines)))
 
 
-def _after_full_buffers(lines: Lines) -> Iterator[Parts]:
+def _after_full_buffers(lines: Lines) -> Iterator[SplitLine]:
     """Where a shipper or a journal passed the parts on as lines, only their length shows what they are."""
     for rows in split_by(lines.stream_keys(), range(len(lines))).values():
         for pair in pairwise(rows):
@@ -59,7 +59,7 @@ def _may_fill_a_buffer(lines: Lines, row: int) -> bool:
     return (buffers > 0 and more <= 2 * text.count("\ufffd")) or bool(_DROPPED.search(lines.data, start, end))
 
 
-def _in_stray_envelopes(lines: Lines) -> Iterator[Parts]:
+def _in_stray_envelopes(lines: Lines) -> Iterator[SplitLine]:
     """The samples of a file that was joined from several may show neither an envelope nor the prefix before it."""
     searched = holding(lines.texts, "std")
     found = {row: start for row in searched if (start := _ENVELOPE_START.search(lines.texts[row], 0, _LONGEST_PREFIX))}

@@ -23,12 +23,12 @@ from loglens.cells import (
 from loglens.formats import levels
 from loglens.formats.fields import (
     ColumnObjects,
+    ColumnReader,
     Fields,
     Object,
     Objects,
     Overlay,
     Path,
-    Read,
     Removal,
     RowObjects,
     removed,
@@ -111,7 +111,7 @@ def _levels(
     elif all(stated):
         return stated, None, removals
     else:
-        read: Read = partial(map_values, lambda value: status_in(value) or None)
+        read: ColumnReader = partial(map_values, lambda value: status_in(value) or None)
         status_paths = paths_of(objects.shapes, roles.status)
         statuses, _ = take(objects, zip(status_paths, repeat(read), strict=False), where(map(not_, stated)))
 
@@ -123,7 +123,7 @@ def _levels(
     return map_distinct(level_of, list(zip(stated, statuses, strict=True))), spelled if any(spelled) else None, removals
 
 
-class _Parts(NamedTuple):
+class _RoleColumns(NamedTuple):
     messages: Sequence[str]
     templates: Sequence[str]
     loggers: Sequence[str]
@@ -221,14 +221,14 @@ class JsonRecords(Records):
         return ColumnObjects(tree, self.objects) if tree else None
 
     @cached_property
-    def _parts(self) -> _Parts:
+    def _parts(self) -> _RoleColumns:
         roles = self.roles
         exceptions, removals = self._take_exceptions()
         taken = [self._take(places) for places in (roles.message, roles.template, roles.logger)]
         rest = self.objects.without([*removals, *(removal for _, of_role in taken for removal in of_role)])
         for path in paths_of(rest.shapes, roles.carriers):
             rest = rest.reshaped(partial(_lifted, path=path, roles=roles))
-        return _Parts(taken[0][0], taken[1][0], taken[2][0], exceptions, rest)
+        return _RoleColumns(taken[0][0], taken[1][0], taken[2][0], exceptions, rest)
 
     def _take(self, places: Iterable[KeyPath], rows: Rows | None = None) -> tuple[Sequence[str], list[Removal]]:
         """The first text at these places in each record. One that is empty or null is removed on the way."""

@@ -98,7 +98,7 @@ class Table:
         if self.time is not None and self.date is not None and max(self.time, self.date) < length:
             tree[names[self.time]] = lambda source: list(map(self.stamp, source.rows))
             del tree[names[self.date]]
-        return ColumnObjects(tree, _Rows(rows))
+        return ColumnObjects(tree, _CellRows(rows))
 
     def members(self, cells: list[str]) -> dict[str, Any]:
         return self.objects([cells]).dicts()[0]
@@ -109,17 +109,17 @@ class Table:
 
 
 @dataclass
-class _Rows:
+class _CellRows:
     rows: Sequence[list[str]]
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def at(self, rows: Rows) -> "_Rows":
-        return _Rows(pick(self.rows, rows))
+    def at(self, rows: Rows) -> "_CellRows":
+        return _CellRows(pick(self.rows, rows))
 
 
-def _values(index: int, is_text: bool, source: _Rows) -> list[Any]:
+def _values(index: int, is_text: bool, source: _CellRows) -> list[Any]:
     def value(cell: str) -> Any:
         return MISSING if not (text := cell.strip()) else text if is_text else typed(text)
 

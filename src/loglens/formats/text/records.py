@@ -41,12 +41,12 @@ class _MaskedGroups:
         return _MaskedGroups(self.format, chosen(self.lines), columns)
 
 
-Groups = Cut | _MaskedGroups  # the first lines of some records, and what each group of their format holds
+HeaderGroups = Cut | _MaskedGroups  # the first lines of some records, and what each group of their format holds
 
 
 @dataclass
 class TextRecords(Records):
-    groups: Groups
+    groups: HeaderGroups
     below: Sequence[str] | None  # each record's further lines, or an empty string
 
     @property
@@ -184,12 +184,12 @@ def levels_in(cut: Cut, below: Sequence[str] | None = None) -> Sequence[int]:
     return [level or line_format.level_below(text) for level, text in zip(found, below, strict=True)]
 
 
-def group_fields(groups: Groups, leaving_out: Collection[str]) -> ColumnObjects:
+def group_fields(groups: HeaderGroups, leaving_out: Collection[str]) -> ColumnObjects:
     named = groups.format.content_groups.items()
     return ColumnObjects({name: partial(_values, group) for name, group in named if group not in leaving_out}, groups)
 
 
-def _values(group: str, groups: Groups) -> list[Any]:
+def _values(group: str, groups: HeaderGroups) -> list[Any]:
     return list(map(_remembered_values.__getitem__, groups.texts(group)))
 
 
@@ -200,7 +200,7 @@ def _value(text: str) -> Any:
 _remembered_values = Memo(_value, 16_384)  # Clients and sizes come again in block after block.
 
 
-def _durations(group: str, factor: float, groups: Groups) -> list[Any]:
+def _durations(group: str, factor: float, groups: HeaderGroups) -> list[Any]:
     return map_distinct(
         lambda text: MISSING if (took := duration_ms(text, factor)) is None else took, groups.texts(group)
     )

@@ -16,7 +16,7 @@ import orjson
 
 from loglens.formats.time.epochs import from_epochs
 
-Read = Callable[[Any], int | None]
+StampReader = Callable[[Any], int | None]
 Times = list[int | None]
 
 _FEWEST = 16  # fewer stamps are read one by one
@@ -29,7 +29,7 @@ _TEN_SECONDS = 10_000_000
 _CELL, _LIFTED_DIGITS = b"%10d0000000,", 7  # a time, given its tens of seconds
 
 
-def read_column(read: Read, stamps: Sequence[Any]) -> Times:
+def read_column(read: StampReader, stamps: Sequence[Any]) -> Times:
     if len(stamps) < _FEWEST:
         return list(map(read, stamps))
     try:
@@ -53,7 +53,9 @@ def read_column(read: Read, stamps: Sequence[Any]) -> Times:
     return list(map(read, stamps))
 
 
-def _read_apart(read: Read, stamps: Sequence[Any], kinds: list[Any], differs: Callable[[Any, Any], bool]) -> Times:
+def _read_apart(
+    read: StampReader, stamps: Sequence[Any], kinds: list[Any], differs: Callable[[Any, Any], bool]
+) -> Times:
     """Read the stamps of the commonest kind as one column, and the others as another."""
     usual = Counter(kinds[:: len(kinds) // _SAMPLE + 1]).most_common(1)[0][0]
     odd_rows = list(compress(count(), map(differs, kinds, repeat(usual))))
@@ -77,7 +79,7 @@ def _read_epochs(rows: bytearray, stride: int) -> Times | None:
     return from_epochs(_numbers(rows.replace(b"\n", b",")))
 
 
-def _read_by_minute(read: Read, rows: bytearray, stride: int) -> Times | None:
+def _read_by_minute(read: StampReader, rows: bytearray, stride: int) -> Times | None:
     """None unless every stamp has its seconds where the first has. It overwrites `rows`."""
     size = len(rows) // stride
     places = _places_of_seconds(rows[: stride - 1].decode())

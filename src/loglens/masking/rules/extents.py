@@ -9,7 +9,7 @@ from loglens.regexes import deferred
 
 # The secrets found, and the offset up to which the text is accounted for.
 Reading = tuple[list[Hit], int]
-Test = Callable[[bytes], bool]
+ValueTest = Callable[[bytes], bool]
 
 # Punctuation ends a bare value only where it looks like syntax, since passwords hold punctuation too.
 _DELIMITER = (
@@ -55,8 +55,8 @@ def read_value(
     name_quoted: bool = False,
     spaced: bool = True,
     in_prose: bool = False,
-    only: Test | None = None,
-    unless_bare: Test | None = None,
+    only: ValueTest | None = None,
+    unless_bare: ValueTest | None = None,
 ) -> Reading:
     """The secrets in the value at `start`.
 

@@ -48,14 +48,14 @@ _NUMBERED = deferred(
 _REACH = 4096
 _MOST_CELLS = 4096
 
-Cell = list[Span]  # its strings, or else its bare words
+ValueSpans = list[Span]  # its strings, or else its bare words
 
 
-def _row(data: bytes, position: int, end: int) -> tuple[list[Cell], int]:
+def _row(data: bytes, position: int, end: int) -> tuple[list[ValueSpans], int]:
     """The cells of the list at `position`, and its end. One without brackets ends with its line."""
-    cells: list[Cell] = []
-    strings: Cell = []
-    words: Cell = []
+    cells: list[ValueSpans] = []
+    strings: ValueSpans = []
+    words: ValueSpans = []
     is_bracketed = data[position : position + 1] in (b"(", b"[")
     depth = 0 if is_bracketed else 1
     for part in _CELL_PART.finditer(data, position, end):
@@ -74,7 +74,7 @@ def _row(data: bytes, position: int, end: int) -> tuple[list[Cell], int]:
     return [*cells, strings[:1] or words], end
 
 
-def _hidden(kind: SecretKind | None, data: bytes, cell: Cell) -> Iterator[Hit]:
+def _hidden(kind: SecretKind | None, data: bytes, cell: ValueSpans) -> Iterator[Hit]:
     if kind and cell:
         yield from names.secrets_in(kind, data, cell[0][0], cell[-1][1])
 
@@ -150,7 +150,7 @@ def _bound(data: bytes, parameters: list[tuple[bytes, SecretKind | None]], start
                     yield from _hidden(numbered.get(place), data, cell)
 
 
-def _rows(data: bytes, position: int, stop: int) -> Iterator[list[Cell]]:
+def _rows(data: bytes, position: int, stop: int) -> Iterator[list[ValueSpans]]:
     while position < stop:
         cells, position = _row(data, position, stop)
         yield cells

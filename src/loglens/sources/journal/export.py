@@ -26,8 +26,8 @@ _DAMAGED = "is a journal that is cut short or damaged, so some of its entries or
 _TOO_LONG = "has journal fields over 512 KiB, or entries over 1 MiB, whose long values were left out"
 _TOO_DENSE = "is a journal whose entries expand past the limit, so some of them were not read"
 
-Field = tuple[str, str | None]
-_NO_FIELD: Field = ("__CURSOR", None)  # stands for a damaged field, under a name that every entry overwrites
+NameAndValue = tuple[str, str | None]
+_NO_FIELD: NameAndValue = ("__CURSOR", None)  # stands for a damaged field, under a name that every entry overwrites
 
 
 class Cell(NamedTuple):
@@ -43,7 +43,7 @@ class _OverBudget(Exception):
     pass
 
 
-class _Fields(dict[int, Field]):
+class _FieldCache(dict[int, NameAndValue]):
     """Fields by offset. Entries share most of theirs, so each is decoded once.
 
     A small, plain field is free and is kept. Any other is charged to the budget once in each run of entries, so
@@ -63,7 +63,7 @@ class _Fields(dict[int, Field]):
         if len(self) > limits.KEPT_JOURNAL_FIELDS:
             self.clear()
 
-    def __missing__(self, offset: int) -> Field:
+    def __missing__(self, offset: int) -> NameAndValue:
         most, cost = limits.JOURNAL_FIELD_BYTES, _SMALL_FIELD
         try:
             compression, payload = self._file.payload(offset)
@@ -86,7 +86,7 @@ class _Fields(dict[int, Field]):
         self[offset] = field
         return field
 
-    def _charge(self, offset: int, field: Field, cost: int) -> Field:
+    def _charge(self, offset: int, field: NameAndValue, cost: int) -> NameAndValue:
         self._budget -= cost
         if self._budget < 0:
             raise _OverBudget
@@ -115,8 +115,8 @@ class Journal:
         return JournalFile(self._stream)
 
     @cached_property
-    def _fields(self) -> _Fields:
-        return _Fields(self._file)
+    def _fields(self) -> _FieldCache:
+        return _FieldCache(self._file)
 
     @cached_property
     def _count(self) -> int:

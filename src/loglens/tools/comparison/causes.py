@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from loglens import limits
-from loglens.analysis.causes.lead_up import Novelty, Surroundings, lead_up, lookback
+from loglens.analysis.causes.lead_up import AroundOnset, Novelty, lead_up, lookback
 from loglens.analysis.causes.restarts import Restart, restarts
 from loglens.analysis.causes.suspects import Accusation, suspects
 from loglens.analysis.differences import Difference
@@ -47,7 +47,7 @@ def causes(
         if "pid" in sample_fields(call, selection).labels:
             near = selection.narrowed(since - reach, min(at + reach, current.until or at))
             pids = query.whole_fold(call, "pids", pids, near)
-    around = Surroundings(baseline, current, before, [found.pattern for found in rows.found], approach, incidents)
+    around = AroundOnset(baseline, current, before, [found.pattern for found in rows.found], approach, incidents)
     files = {source.id: source.name for source in selection.sources}
     seen = [*around.nearby.items(), *pids.seen.items()]
     writers = {service: files[one.first.place.source] for (service, _), one in seen}
@@ -77,7 +77,7 @@ def _messages(call: Call, query: ResumableQuery, places: list[Location]) -> dict
     }
 
 
-def _lead_up_row(call: Call, around: Surroundings, rows: PatternRows, novelty: Novelty) -> RowBody:
+def _lead_up_row(call: Call, around: AroundOnset, rows: PatternRows, novelty: Novelty) -> RowBody:
     """Its template is of the shapes that were seen here, which may say more than the whole pattern's."""
     seen = novelty.seen
     members = [shape for shape in around.patterns[novelty.pattern].members if (novelty.service, shape) in around.nearby]
