@@ -21,6 +21,8 @@ MESSAGES = (
     "Reason: too much rain",
     "Error rates look normal",
     "done with 12 sacks",
+    '"rye" is sold out',
+    "* oats come first",
 )
 DOTTED = ("mill.Wheel", "mill.store.Bins", "mill.Gate")
 PLAIN = ("wheel", "bins", "gate")
@@ -35,6 +37,7 @@ LAYOUTS = [
     ("2026-09-01 12:00:{s},000 - {level} - {message}", UPPER),
     ("2026-09-01 12:00:{s},000 - {level} - {dotted} - {message}", UPPER),
     ("2026-09-01 12:00:{s},000:{level}:{dotted}:{message}", UPPER),
+    ("2026-09-01 12:00:{s},000 {level}:{plain}:{message}", UPPER),
     ("2026-09-01 12:00:{s},000 [pool-1 thread {s}] {dotted} {level} {message}", UPPER),
     ("2026-09-01 12:00:{s},000 {level} [{dotted}] {message}", UPPER),
     ("2026-09-01 12:00:{s},000 {level} (MainThread) [{dotted}] {message}", UPPER),
@@ -190,7 +193,7 @@ def test_a_time_without_seconds(read, modified):
 def test_a_second_writer_keeps_its_events_and_levels(read):
     own = [f"2026-09-01 12:00:00 mill.Wheel INFO {message}" for message in MESSAGES]
     others = ["INFO:     server is up", "ERROR:    request failed", "2026-09-01 12:00:01 [error] worker lost"]
-    assert [event["level"] for event in read(own + others)] == ["info"] * 10 + ["error"] * 2
+    assert [event["level"] for event in read(own + others)] == ["info"] * (len(own) + 1) + ["error"] * 2
 
 
 def test_a_level_and_a_time_open_an_event_however_few_do(read):

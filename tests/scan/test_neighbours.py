@@ -77,7 +77,44 @@ def test_a_value_is_hidden_for_a_name_on_another_line(dispatch, root, name):
     assert_hidden(dispatch, root, lines, len(GROUPS), block_bytes=512)
 
 
-OTLP = {"resourceLogs": [{"scopeLogs": [{"logRecords": [{"body": {"stringValue": line}} for line in PAIR]}]}]}
+def otlp(bodies):
+    records = [{"body": {"stringValue": body}} for body in bodies]
+    return json.dumps({"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]})
+
+
+WORD = "plumtree9x"  # Nothing but its name gives it away.
+UNDER_A_NAME = {
+    "pair": ["- name: DB_PASSWORD", f"  value: {WORD}"],
+    "reversed pair": [f"- value: {WORD}", "  name: DB_PASSWORD"],
+    "list": ["{", '  "password": [', f'    "{WORD}"', "  ]", "}"],
+    "object": ["{", '  "password": {', f'    "old": "{WORD}"', "  }", "}"],
+    "form": ['Content-Disposition: form-data; name="password"', "", WORD, "--end"],
+    "manifest": ["apiVersion: v1", "data:", f"  db: {WORD}", "kind: Secret"],
+}
+
+
+@pytest.mark.parametrize("in_a_batch", [False, True])
+@pytest.mark.parametrize(
+    "header",
+    [
+        "{time} {level} ",
+        "{time} \x1b[32m{level}\x1b[0m ",
+        "{time} {level}:root:",
+        "{level}:root:",
+        "[{level}] ",
+        "{time} {level} [main] ",
+        "{time} {level} -- : ",
+        "{time} {level} mill[7]:",
+        "{time} {level}[0001] ",
+        "{time};{level};",
+    ],
+)
+def test_a_header_does_not_part_a_value_from_its_name(header, in_a_batch):
+    for name, group in UNDER_A_NAME.items():
+        entries = [(level, line) for level, lines in [("WARNING", CALM), ("INFO", group + CALM * 9)] for line in lines]
+        lines = [header.format(time=f"{TIME}Z", level=level) + line for level, line in entries]
+        copy = redacted([otlp(lines)] if in_a_batch else lines)
+        assert WORD not in copy and copy.count(CALM[0]) == len(CALM) * 10, name
 
 
 @pytest.mark.parametrize(
@@ -85,7 +122,7 @@ OTLP = {"resourceLogs": [{"scopeLogs": [{"logRecords": [{"body": {"stringValue":
     [
         ["time,message,host", *(f"{TIME}Z,{line},web" for line in PAIR)],
         "\n".join(json.dumps({"time": f"{TIME}Z", "msg": line}, indent=2) for line in PAIR).split("\n"),
-        [json.dumps(OTLP)],
+        [otlp(PAIR)],
     ],
     ids=["table", "indented", "otlp"],
 )

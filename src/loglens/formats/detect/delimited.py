@@ -7,7 +7,8 @@ from loglens.formats.text.pieces import MESSAGE, NAME, names_loggers, regex
 
 _DELIMITER = re.compile(r'[\]"]?(?: *+([|\t])|([,;:])(?! ))')
 _MOST_COLUMNS = 16
-_QUOTED_MESSAGE = r'(?:"(?=[^\n]*+(?<=")))?(?P<message>(?<=")[^\n]*(?=")|.*+)'
+# An indented string is a line of what was printed, and keeps its quotes.
+_QUOTED_MESSAGE = r'(?:(?<!  )"(?=[^\n]*+(?<=")))?(?P<message>(?<=")[^\n]*(?=")|.*+)'
 
 
 def learn(afters: list[str], *, seeks_level: bool) -> str | None:

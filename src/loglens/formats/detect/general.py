@@ -32,11 +32,12 @@ from loglens.formats.time.times import TimestampParser
 from loglens.model import INFO
 
 _MOST_FIELDS = 10
-_GAP = r"[ \t\xa0|,;:]*+(?:--?+[ \xa0]++|)"
+_GAP = r"[ \t\xa0|,;:]*+(?:--?+[ \xa0]++(?:: |)|)"
 _AFTER_STAMP = r"""(?: *+[\])>]|["']|)""" + _GAP
 _FIELD = rf"(?>\[{BRACKETED}\]|[^ \t\xa0|,;\[\n]{{1,200}}+){_GAP}"
 _BEFORE_LEVEL = rf"""(?:[\[<("*] *+|\[[^\]/\n]{{1,60}}+/|(?i:level|lvl|severity)=|{FACILITY}\.|)"""
-_AFTER_LEVEL = r"""(?: *+[\]>)"*]|!| error(?=:)|)""" + _GAP
+_AFTER_LEVEL = r"""[\]>)"*!]| error(?=:)"""
+_PADDED_CLOSER = r" *+[\]>)]"  # It is sought only where most levels have one, since a message may begin so.
 _ANY_WORD = rf"(?:{ANY_CASE}|LOG|(?:http|timing)(?= ))"  # the last two are npm's
 _LETTER = "[TVDINWEF]"
 _FULL_WIDTH = UPPER_CASE.translate({letter: letter + 0xFEE0 for letter in range(ord("A"), ord("Z") + 1)})
@@ -70,6 +71,7 @@ ANY_REQUEST = _access_log(rf"(?P<prefix>[^\[\n]{{0,200}}+)\[{time_group('day fir
 _ASIDE = rf"(?>\[{BRACKETED}\]|\([^()\n]{{1,100}}+\)|<[\d.]{{1,30}}+>|\d{{1,10}}+(?= )){_GAP}"
 _LOGGERS = (
     rf"\[ *+(?P<logger>{DOTTED_NAME}) *+\]:? *+(?:- |)",
+    r"(?<=[A-Z]:)(?P<logger>[A-Za-z_][\w.-]{0,200}+):",  # as Python's logging has it by default
     rf"(?P<logger>{NAME})\[(?P<pid>\d{{1,10}}+)\]: ",
     rf"(?P<logger>{NAME}) ++\[(?P<detail>{BRACKETED})\](?::| -) ",
     rf"(?P<logger>{NAME})(?:[ \xa0]++--?[ \xa0]| *+:[ \xa0]| *+\| ?|\] |\t|  ++)",
@@ -234,6 +236,9 @@ def _level_after_time(afters: list[str], skipped: int = 0) -> str:
             _FULL_WIDTH,
         ):  # the place is certain, so any spelling there is a level
             level = level.replace(style, _ANY_WORD)
+        is_closed = _most_of(regex(_PADDED_CLOSER).match, [match.string[match.end() :] for match in found], 0.5)
+        level += f"(?:{_PADDED_CLOSER}|" if is_closed else "(?:"
+        level += f"{_AFTER_LEVEL}|){_GAP}"
         if lines >= 0.95 * len(afters):
             candidates.append((-lines, usual, rank, usual, level))
         else:
@@ -243,7 +248,7 @@ def _level_after_time(afters: list[str], skipped: int = 0) -> str:
     if not candidates:
         return ""
     _, least, _, most, level = min(candidates)
-    return (rf"(?P<context>(?:{_FIELD}){{{least},{most}}}?)" if most else "") + level + _AFTER_LEVEL
+    return (rf"(?P<context>(?:{_FIELD}){{{least},{most}}}?)" if most else "") + level
 
 
 def _most_of(match: Callable[[str], re.Match[str] | None], texts: list[str], share: float) -> list[re.Match[str]]:

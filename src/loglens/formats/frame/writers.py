@@ -19,6 +19,7 @@ class _Message(NamedTuple):
     start: int  # of its line
     text: str
     dashed: str | None = None  # the text with a dash before it that may be the header's, or may open a list's item
+    keyed: str | None = None  # the text from its logger on, which may be a key instead: `name: DB_PASSWORD`
 
 
 def messages_by_writer(framer: Framer, data: bytes, span: Span) -> Iterator[tuple[list[int], list[str]]]:
@@ -34,17 +35,16 @@ def messages_by_writer(framer: Framer, data: bytes, span: Span) -> Iterator[tupl
     by_writer: dict[Hashable, list[_Message]] = defaultdict(list)
     latest: dict[Hashable, Hashable] = {}  # A line with no header is by the writer of the last line that had one.
     for row, stream in enumerate(lines.stream_keys()):
-        start, text, dashed = lines.starts[row], lines.whole(row), None
+        start, text, dashed, keyed = lines.starts[row], lines.whole(row), None, None
         if row in headers:
             line_format, header = headers[row]
             latest[stream] = line_format.stream(header)
-            if line_format.name == "text" and "logger" in line_format.groups and header["logger"]:
-                # In a layout that was only learned, what passes for a logger may be a key: `name: DB_PASSWORD`.
-                by_writer[stream, "loggers"].append(_Message(start, _indented(text, header.start("logger"))))
+            if "logger" in line_format.groups and header["logger"] and text.startswith(":", header.end("logger")):
+                keyed = _indented(text, header.start("logger"))
             text, dashed = _after_header(line_format, header, text)
         elif not (lines.outer or text.strip()):
             continue
-        by_writer[stream, latest.get(stream, ())].append(_Message(start, stated.get(row, text), dashed))
+        by_writer[stream, latest.get(stream, ())].append(_Message(start, stated.get(row, text), dashed, keyed))
     if framer.dialect.has_indented_json:
         whole = framer.frame(data, span)
         by_writer["records"] = [
@@ -53,7 +53,9 @@ def messages_by_writer(framer: Framer, data: bytes, span: Span) -> Iterator[tupl
     for messages in by_writer.values():
         is_separator = all(message.dashed for message in messages)
         texts = [message.text if is_separator else message.dashed or message.text for message in messages]
-        yield [message.start for message in messages], texts
+        yield (starts := [message.start for message in messages]), texts
+        if any(message.keyed for message in messages):
+            yield starts, [message.keyed or text for message, text in zip(messages, texts, strict=True)]
 
 
 def _stated_messages(frame: Frame) -> Iterator[tuple[int, str]]:

@@ -9,7 +9,7 @@ BLOCK_SIGN = re.compile(rb"[|>][0-9+-]{0,2}+")
 _LONGEST_PREFIX = 256
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 # The signs of a diff and the dash of a list item count as indentation.
-_INDENT = re.compile(rb"(?:[+~<>!-](?=[ \t]))?[ \t]*+(?:[+~-][ \t]++){0,2}+")
+_INDENT = re.compile(rb"(?: ?[+~<>!-](?=[ \t]))?[ \t]*+(?:[+~-][ \t]++){0,2}+")
 _ENTRY = re.compile(rb"""["']?([\w./-]{1,253}+)["']?(?::(?![^ \t"'])|[ \t]++=)[ \t]*+""")
 _SCALAR = re.compile(rb""""((?:[^"\\]++|\\.)*+)|'((?:[^']++|'')*+)|(.*+)""")
 
@@ -35,13 +35,19 @@ def margin_of(data: bytes, key_start: int) -> Margin:
     prefix = before.rstrip(b" \t+~-")
     if len(prefix) <= 1:
         return Margin(b"", len(before))
-    prefix = before[: len(prefix) + 1]
+    if prefix[-1:].isalnum():  # After punctuation there may be no space: `root:- name` and `root:  value`.
+        prefix = before[: len(prefix) + 1]
     return Margin(prefix.translate(_DIGITS_AS_ZEROS), len(before) - len(prefix))
 
 
+def _after_prefix(data: bytes, start: int, end: int, margin: Margin) -> int:
+    """A blank line may have lost the space that ends its prefix."""
+    after = min(end, start + len(margin.prefix))
+    return after if data[start:after].translate(_DIGITS_AS_ZEROS).rstrip() == margin.prefix.rstrip() else start
+
+
 def _line(data: bytes, start: int, end: int, margin: Margin) -> IndentedLine:
-    if data[start : start + len(margin.prefix)].translate(_DIGITS_AS_ZEROS) == margin.prefix:
-        start = min(end, start + len(margin.prefix))
+    start = _after_prefix(data, start, end, margin)
     indent = _INDENT.match(data, start, end)
     assert indent
     text_end = indent.end() + len(data[indent.end() : end].rstrip())
@@ -57,6 +63,18 @@ def lines_below(data: bytes, position: int, margin: Margin) -> Iterator[Indented
         if line.start < line.end:
             yield line
         start = following
+
+
+def unprefixed_below(data: bytes, start: int, margin: Margin, most: int) -> bytes:
+    """From `start`, the lines that have the margin's prefix, with spaces in its place, so that offsets hold."""
+    lines = list[bytes]()
+    while len(lines) < most:
+        end = data.find(b"\n", start) + 1 or len(data)
+        if (after := _after_prefix(data, start, end - data.endswith(b"\n", 0, end), margin)) <= start:
+            break
+        lines.append(data[after:end].rjust(end - start))
+        start = end
+    return b"".join(lines)
 
 
 def lines_above(data: bytes, position: int, margin: Margin) -> Iterator[IndentedLine]:

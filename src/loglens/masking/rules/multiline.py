@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from loglens.masking.rules import commands, names, private_keys, rejections, sql, values
-from loglens.masking.rules.extents import Reading, read_value, read_whole
+from loglens.masking.rules.extents import Reading, read_structure, read_value, read_whole
 from loglens.masking.rules.indentation import (
     BLOCK_SIGN,
     IndentedLine,
@@ -17,6 +17,7 @@ from loglens.masking.rules.indentation import (
     lines_below,
     margin_of,
     scalar,
+    unprefixed_below,
 )
 from loglens.masking.rules.names import SecretKind
 from loglens.masking.rules.rule import Hit
@@ -92,6 +93,7 @@ _EOL = rb"[ \t]*+\r?\n"
 _ASSIGNED_BELOW = deferred(
     rb"""["'\]]{0,3}+[ \t]{0,64}+(?::|=>?)[ \t]*+(?:([|>][0-9+-]{0,2}+)|<<[~-]?(\w{1,20}+))?""" + _EOL
 )
+_OPENED = deferred(rb"""["'\]]{0,3}+[ \t]{0,64}+(?::|=>?)[ \t]*+([\[{(])""" + _EOL)
 _ANNOUNCED = deferred(rb"(?: [\w@.'()-]{1,64}+){1,8}+:" + _EOL)
 _ONE_WORD = deferred(rb"""[^\s"]*+(?<![:,])""")
 _LAST_IN_LINE = deferred(rb"""(["']?)(?:(,)|;|(>))?""" + _EOL)
@@ -106,7 +108,7 @@ _ELEMENT_OPENED = deferred(rb"(?: [^<>\n]{0,200}+)?(?<!/)>(?:<!\[CDATA\[)?([\w+/
 _NAME_ELEMENT_CLOSED = deferred(rb"(?i)</\w{0,16}?%b>%b" % (_LABEL.encode(), _EOL))
 _VALUE_ELEMENT = deferred(rb"(?i)<[\w:-]{0,16}?(?:value|string)>")
 _ELEMENT_TEXT = deferred(rb"(?:<!\[CDATA\[)?((?:[^<\]]++|\](?!\]>)|<(?![/\w]))*+)")
-_FORM_FIELD = deferred(rb"""(?i)form-data; ?name=["']?[\w.\[\]-]{0,64}\Z""")
+_FORM_FIELD = deferred(rb"""(?i)(?:content-disposition: ?)?form-data; ?name=["']?[\w.\[\]-]{0,64}\Z""")
 _PART_HEADER = deferred(rb"(?i)content-[a-z-]{1,24}+:")
 _MOST_SIBLINGS = 4
 _MOST_LINES = 64
@@ -123,6 +125,11 @@ def value_elsewhere(kind: SecretKind, data: bytes, start: int, end: int) -> Read
         return _nested(kind, data, end, margin)
     if kind is names.AUTH:
         return None
+    opened = _OPENED.match(data, end)
+    if opened and (below := unprefixed_below(data, opened.end(), margin_of(data, start), _MOST_LINES)):
+        bracket = opened.start(1)
+        hits, length = read_structure(kind, data[bracket : opened.end()] + below, 0)
+        return [(bracket + low, bracket + high, category) for low, high, category in hits], bracket + length
     if _ANNOUNCED.match(data, end):
         line = next(lines_below(data, end, margin_of(data, start)), None)
         text = data[line.start : line.end] if line else b""
@@ -133,8 +140,8 @@ def value_elsewhere(kind: SecretKind, data: bytes, start: int, end: int) -> Read
         return read_whole(kind, data, *opened.span(1))[0] + hits, read_to
     if _NAME_ELEMENT_CLOSED.match(data, end):
         return _value_element(kind, data, end)
-    if data[start - 1 : start] in b"=\"'[" and _FORM_FIELD.search(data, max(0, start - 96), start):
-        lines = islice(lines_below(data, end, Margin(b"", 0)), _MOST_SIBLINGS)
+    if data[start - 1 : start] in b"=\"'[" and (field := _FORM_FIELD.search(data, max(0, start - 128), start)):
+        lines = islice(lines_below(data, end, margin_of(data, field.start())), _MOST_SIBLINGS)
         body = next((line for line in lines if not _PART_HEADER.match(data, line.start)), None)
         return _each(kind, data, [body] if body and not data.startswith(b"--", body.start) else [], end)
     if data.startswith(b"--", start) and _FLAG_END.match(data, end):
