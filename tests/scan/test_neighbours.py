@@ -2,7 +2,9 @@
 
 import json
 from base64 import b64encode
+from functools import partial
 from hashlib import sha384
+from urllib.parse import quote
 
 import pytest
 from harness import masked_copy
@@ -334,3 +336,24 @@ def test_a_repeat_is_hidden_where_the_bytes_do_not_show_it_or_its_name(dispatch,
     [echo] = logs.events(text="echo")
     for shown in (json.dumps(echo), logs.text("get_context", event_id=echo["id"]), redacted(lines)):
         assert "[redacted-password]" in shown and SECRET[:5] not in shown and SECRET[-5:] not in shown
+
+
+SPELLINGS = {"plain": str, "percent": partial(quote, safe=""), "escaped": lambda text: json.dumps(text)[1:-1]}
+
+
+@pytest.mark.parametrize("password", ["Xk3@pq9Lm2@zR7", "hunt/er2/zq9w7k", "Qw7:zé9(Lp2)xT4", "Summer@2026!"])
+@pytest.mark.parametrize("repeat", SPELLINGS)
+@pytest.mark.parametrize("source", SPELLINGS)
+def test_a_repeat_is_hidden_however_it_is_punctuated_and_spelled(password, source, repeat):
+    named, echoed = f'password="{SPELLINGS[source](password)}"', f"echo {SPELLINGS[repeat](password)} twelve"
+    assert "echo [redacted-password] twelve" in redacted(map(ENVELOPES["levels"], [named, *CALM, echoed]))
+
+
+def test_a_repeat_is_hidden_in_another_record_of_its_batch(dispatch, root):
+    others = ["password=hunter"] * (2 * limits.REPEATED_SECRETS)
+    assert_hidden(dispatch, root, [otlp([*others, f"password={SECRET}", *CALM, f"echo {SECRET} twelve"])], 1)
+
+
+def test_a_repeated_secret_ends_with_its_cell(dispatch, root):
+    messages = [*CALM, f"password={SECRET}", *CALM, f"echo {SECRET} twelve"]
+    assert_hidden(dispatch, root, ["time,message,host", *(f"{TIME}Z,{message},web1" for message in messages)], 1)

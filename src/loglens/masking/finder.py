@@ -70,6 +70,7 @@ FIRST_ADDRESS = len(DETECTORS) - len(addresses.RULES)
 _ENCODED, _NAMES = 0, FIRST_ADDRESS - 1
 # A text with more is hidden whole, which bounds time and memory.
 _MOST_FINDINGS = 200_000
+_FEW = 8  # For so many secrets, it pays to see first whether each stands twice.
 _GATE = Gate([alternation(detector.hints) for detector in DETECTORS])
 
 
@@ -124,7 +125,8 @@ class Finder:
             numbers = hinted if view is written else self.hinted(view.data)
             for rank, hits in self._hits(view, numbers, context, view is views[0], view is views[-1]):
                 self._collect(found, view, rank, hits)
-        if repeatable := [secret(f.plain, f.category) for f in found if _is_distinctive(f)]:
+        may_recur = (f for f in found if views != [written] or len(found) > _FEW or text.count(f.plain) > 1)
+        if repeatable := [secret(f.plain, f.category) for f in may_recur if _is_distinctive(f)]:
             echoes = Echoes(set(repeatable))
             for view in views:
                 self._collect(found, view, ECHO, echoes.find(view.text))

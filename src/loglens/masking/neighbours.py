@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 
 from loglens import limits
 from loglens.masking.echoes import secret
@@ -13,10 +13,9 @@ from loglens.masking.finder import CONTEXT, ECHO, Context, Finder, Finding
 from loglens.masking.key_ranges import key_ranges
 from loglens.masking.rules.multiline import CONTEXT_HINTS
 from loglens.masking.rules.values import is_repeatable
-from loglens.masking.views import narrow
+from loglens.masking.views import last_layer, narrow
 from loglens.raw_lines import Span, line_at
 from loglens.regexes import ByteRegex, alternation
-from loglens.spelling import SIGN_OF_COLOUR
 
 Screen = Callable[[bytes, int, int], list[int]]
 # Where a line lies, and what it says. That is not its bytes if it was split, or if its values have names elsewhere.
@@ -31,10 +30,6 @@ _HINT = ByteRegex(alternation(HINTS))
 _JOURNAL_SIGN = b'"__REALTIME_TIMESTAMP"'
 _LONG_RUN = 8 * limits.NEIGHBOUR_BYTES  # the next hint begins another, which bounds the memory for short lines
 _ALPHANUMERIC = re.compile(r"[A-Za-z0-9]++")
-# A word is odd if it has a digit and letters, or is very long.
-_WORD = re.compile(rb"""[^\s"'=:,;&/\\?@()\[\]{}<>]{8,}+""")
-_ODD = re.compile(rb"(?=\D*+\d)(?:[^A-Za-z]*+[A-Za-z]){2}|[A-Za-z]{16}")
-_ESCAPE = re.compile(rf"%|\\u|{SIGN_OF_COLOUR}".encode())
 _ONLY_SECRETS = Context(seeks_addresses=False)  # An address needs no neighbours.
 _LINES_BELOW = re.compile(rb"(?:[^\n]*+\n){0,%d}" % (limits.NEIGHBOUR_LINES + 1))
 
@@ -102,38 +97,43 @@ class Windows:
         for (found, probe), lines in sources.items():
             for run in _runs(data, lines, self._reach):
                 for start, end, text in (*_raw_lines_with(probe, data, *run), *_lines_with(probe, as_read, *run)):
-                    # A line that gives the secret away itself needs no neighbour.
-                    if (found, probe) not in secrets_of((start, end, text)):
+                    # A line that gives the secret away needs no neighbour, unless it has more records, as a batch has.
+                    if text.count(probe) > 1 or (found, probe) not in secrets_of((start, end, text)):
                         repeats[start, end - data.endswith(b"\n", start, end)].add(found)
         return repeats
 
     def _repeated_secrets(self, as_read: Sequence[LineAsRead], line: LineAsRead) -> list[tuple[str, bytes]]:
-        """Those of a line's secrets that seem to recur nearby, each with a part of it that no escape would change."""
-        data, (start, end, text), repeated = self._data, line, list[tuple[str, bytes]]()
+        """Those of a line's secrets that seem to recur nearby, each with its probe."""
+        data, (start, end, text) = self._data, line
+        findings = self._finder.findings(text.decode(errors="replace").rstrip("\r\n"), _ONLY_SECRETS)
+        if not (secrets := list(islice(dict.fromkeys(_repeatable(findings)), limits.REPEATED_SECRETS))):
+            return []
         low, high = self._within_reach(start, end)
         below = data.find(b"\n", start) + 1 or end  # Other lines may stand between the parts of a split one.
 
         def recurs(part: bytes) -> bool:
-            if data.rfind(part, below, high) >= 0 or data.rfind(part, low, start) >= 0:
+            if text.count(part) > 1 or data.rfind(part, below, high) >= 0 or data.rfind(part, low, start) >= 0:
                 return True
             return bool(as_read) and any(other[0] != start for other in _lines_with(part, as_read, low, high))
 
-        # To mask a line costs far more than to see that none of its odd words recurs.
-        odd_words = list(filter(_ODD.match, _WORD.findall(text)))
-        is_plain = len(odd_words) <= limits.REPEATED_SECRETS and not _ESCAPE.search(text)
-        if is_plain and not any(recurs(word[-8:-1]) for word in odd_words):
-            return repeated
-        findings = self._finder.findings(text.decode(errors="replace").rstrip("\r\n"), _ONLY_SECRETS)
-        for _, _, rank, category, plain in findings[: limits.REPEATED_SECRETS]:
-            probe = max(_ALPHANUMERIC.findall(plain), key=len, default=plain).encode(errors="replace")
-            if rank == CONTEXT and is_repeatable(narrow(plain)) and recurs(probe):
-                repeated.append((secret(plain, category), probe))
-        return repeated
+        return [(found, probe) for found in secrets if recurs(probe := _probe(found))]
 
     def _hinted_lines(self, spans: Sequence[Span]) -> Iterator[Span]:
         for searched in filter(None, (self._data, self._in_cells)):
             for span in spans:
                 yield from (line_at(self._data, start) for start, _ in _HINT.lines(searched, *span))
+
+
+def _repeatable(findings: Iterable[Finding]) -> Iterator[str]:
+    """Each secret that is unlike a word, as it was found and with its escapes undone."""
+    for _, _, rank, category, plain in findings:
+        if rank == CONTEXT and is_repeatable(narrow(plain)):
+            yield from (secret(spelling, category) for spelling in (plain, last_layer(plain).text))
+
+
+def _probe(found: str) -> bytes:
+    """A part of a secret that no escape would change."""
+    return max(_ALPHANUMERIC.findall(found), key=len, default=found).encode(errors="replace")
 
 
 def _raw_lines_with(part: bytes, data: bytes, position: int, end: int) -> Iterator[LineAsRead]:

@@ -30,8 +30,9 @@ class Neighbours:
             block.data, block.start, block.end, table.delimiter.encode() if table else b""
         )
         added = (known for known in framer.dialect.formats if known not in catalog.FORMATS)
-        names = table.columns if table else tuple(name for known in added for name in known.content_groups)
-        self._has_telling_columns = masker.hides_by_name(names)
+        names = tuple(name for known in added for name in known.content_groups)
+        # In a row's bytes, a secret has no name, or runs on into the next cell.
+        self._reads_by_column = bool(table) or masker.hides_by_name(names)
         self._unjoined = list(unjoined_parts(framer, block.data)) if masker.policy.enabled else []
         self._secrets: dict[int, set[str]] = defaultdict(set)  # by the start of their line
         # The rows that the screen names, and those that a neighbour may give away.
@@ -85,7 +86,7 @@ class Neighbours:
                 yield starts[0], line_at(block.data, starts[-1])[1], "".join(parts).encode(errors="replace")
         if self._frame.is_whole and span == (block.start, block.end):
             frame, suspects = self._frame, self.suspect_rows
-        elif self._has_telling_columns:
+        elif self._reads_by_column:
             frame = self._framer.frame(block.data, span)
             suspects = suspect_rows(frame, self._masker, is_table=bool(dialect.table))
         elif dialect.doubts and block_scanner(dialect.doubts).match_ends(block.data, *span, 1):
@@ -94,7 +95,7 @@ class Neighbours:
             return
         lines = frame.lines
         found = [(row, lines.end(row), _decoded(lines, row)) for row in lines.split | lines.encoded if dialect.doubts]
-        for group in frame.groups if self._has_telling_columns else ():
+        for group in frame.groups if self._reads_by_column else ():
             if indexes := among(group.records.rows, suspects):
                 records = group.at(indexes).records
                 for row, content in zip(records.rows, records.contents(), strict=True):
