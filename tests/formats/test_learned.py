@@ -84,6 +84,12 @@ def test_a_record_in_a_shippers_message(open_log, read, time, key, inner):
     assert open_log(lines).summary("aggregate_logs", where=["bin=4", "pod=a"], min_level="error")["total"] == 30
 
 
+@pytest.mark.parametrize("inner", RECORDS)
+def test_a_shippers_own_fields_are_named_as_any_records_are(read, inner):
+    line = json.dumps({"time": NOON, "message": RECORDS[inner]("error"), "fields": {"site": "north"}})
+    assert [event["fields"]["site"] for event in read([line] * 3)] == ["north"] * 3
+
+
 def test_a_record_whose_message_is_json_keeps_its_numbered_level(read):
     line = json.dumps({"time": NOON, "level": 50, "msg": json.dumps({"time": NOON, "msg": "turn"})})
     assert heads(read([line])) == [(NOON, "error")]

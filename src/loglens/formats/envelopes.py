@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from loglens.cells import Rows, concatenated, holding, replaced, where
 from loglens.formats import levels
 from loglens.formats.cutting import REST, Cut, GroupsRead
-from loglens.formats.fields import RowObjects, take
+from loglens.formats.fields import RowObjects, lifted, take
 from loglens.formats.json import otlp
 from loglens.formats.json.jsontext import as_text, load_object
 from loglens.formats.json.layouts import as_one_set
@@ -105,6 +105,7 @@ class JsonEnvelope(Envelope):
     time: str
     level: str = ""  # a number on syslog's scale
     loggers: tuple[str, ...] = ()  # the first that is there
+    carrier: str = ""  # an object whose members are fields
     ends_lines: bool = False  # text with no line end is a part, and the stream's next line goes on with it
     has_byte_values: bool = False  # text that holds control characters is written as an array of numbers
 
@@ -124,8 +125,9 @@ class JsonEnvelope(Envelope):
             objects, [((self.level,), partial(levels.stated_levels, levels.SYSLOG))] if self.level else ()
         )
         loggers, of_loggers = take(objects, [((key,), partial(_only, {str})) for key in self.loggers])
+        fields = objects.without([((self.text,), range(len(lines))), *of_times, *of_levels, *of_loggers])
         labels = Labels(
-            objects.without([((self.text,), range(len(lines))), *of_times, *of_levels, *of_loggers]),
+            fields.reshaped(partial(lifted, path=(self.carrier,))) if self.carrier else fields,
             stamps,
             [rank or 0 for rank in ranks] if self.level else None,
             [logger or "" for logger in loggers] if self.loggers else None,

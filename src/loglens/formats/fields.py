@@ -241,3 +241,25 @@ def _remove(copies: Sequence[Object], path: Path) -> None:
     deque(map(dict.pop, copies, repeat(key), repeat(None)), maxlen=0)
     for copy in compress(copies, map(contains, copies, repeat(again))):  # A repeated key takes the first one's name.
         copy[key] = copy.pop(again)
+
+
+def carried(records: Sequence[Object], path: Path, *, is_boxed: bool = False) -> list[Object]:
+    """The members of an object that holds an event's own fields. A box holds a value with its type."""
+    carriers = [carrier if isinstance(carrier, dict) else {} for carrier in values_at(records, path)]
+    if not is_boxed:
+        return carriers
+    return [
+        {key: box["value"] if isinstance(box, dict) and "value" in box else box for key, box in carrier.items()}
+        for carrier in carriers
+    ]
+
+
+def lifted(records: Sequence[Object], path: Path, *, is_boxed: bool = False) -> list[Object]:
+    """A carried field stays in its carrier only if the record has another of its name."""
+    rests = removed(records, [(path, where(map(isinstance, values_at(records, path), repeat(dict))))])
+    carriers = carried(records, path, is_boxed=is_boxed)
+    merged = list(map(or_, carriers, rests))
+    for record, carrier, rest in zip(merged, carriers, rests, strict=True):
+        if len(record) < len(carrier) + len(rest):
+            record[path[0]] = {key: value for key, value in carrier.items() if key in rest}
+    return merged

@@ -91,6 +91,7 @@ def _around_message(records: list[dict[str, Any]]) -> Envelope | None:
         time=time,
         level=level,
         loggers=tuple(name for name, below in roles.logger if not below),
+        carrier=key_in(roles.carriers, dict),
         stream=tuple(name for name in first if name.lower() in _WRITER_KEYS),
         is_line_by_line=True,
     )

@@ -28,10 +28,10 @@ from loglens.formats.fields import (
     Object,
     Objects,
     Overlay,
-    Path,
     Removal,
     RowObjects,
-    removed,
+    carried,
+    lifted,
     take,
     values_at,
 )
@@ -162,7 +162,7 @@ class JsonRecords(Records):
             return found
         properties = self.objects.dicts()  # The caller's data comes before the logger's own keys.
         for path in paths_of(self.objects.shapes, self.roles.carriers):
-            properties = list(map(or_, properties, _carried(properties, path, self.roles)))
+            properties = list(map(or_, properties, carried(properties, path, is_boxed=self.roles.is_herald)))
         return list(map(templates.render, found, properties))
 
     def contents(self) -> list[Content]:
@@ -227,7 +227,7 @@ class JsonRecords(Records):
         taken = [self._take(places) for places in (roles.message, roles.template, roles.logger)]
         rest = self.objects.without([*removals, *(removal for _, of_role in taken for removal in of_role)])
         for path in paths_of(rest.shapes, roles.carriers):
-            rest = rest.reshaped(partial(_lifted, path=path, roles=roles))
+            rest = rest.reshaped(partial(lifted, path=path, is_boxed=roles.is_herald))
         return _RoleColumns(taken[0][0], taken[1][0], taken[2][0], exceptions, rest)
 
     def _take(self, places: Iterable[KeyPath], rows: Rows | None = None) -> tuple[Sequence[str], list[Removal]]:
@@ -312,25 +312,3 @@ def _texts(values: Sequence[Any]) -> Sequence[str | None]:
 
 def _text_or_none(value: Any) -> str | None:
     return value if isinstance(value, str) else "" if value is None else None
-
-
-def _carried(records: Sequence[Object], path: Path, roles: Roles) -> list[Object]:
-    """The members of an object that holds an event's own fields. Herald boxes each value with its type."""
-    carriers = [carrier if isinstance(carrier, dict) else {} for carrier in values_at(records, path)]
-    if not roles.is_herald:
-        return carriers
-    return [
-        {key: box["value"] if isinstance(box, dict) and "value" in box else box for key, box in carrier.items()}
-        for carrier in carriers
-    ]
-
-
-def _lifted(records: Sequence[Object], path: Path, roles: Roles) -> list[Object]:
-    """A carried field stays in its carrier only if the record has another of its name."""
-    rests = removed(records, [(path, where(map(isinstance, values_at(records, path), repeat(dict))))])
-    carriers = _carried(records, path, roles)
-    lifted = list(map(or_, carriers, rests))
-    for record, carrier, rest in zip(lifted, carriers, rests, strict=True):
-        if len(record) < len(carrier) + len(rest):
-            record[path[0]] = {key: value for key, value in carrier.items() if key in rest}
-    return lifted
