@@ -188,3 +188,37 @@ def test_a12_redact_keeps_a_key_of_several_lines_within_its_cell():
     key = "\n".join([BEGIN, *planted.key_lines(3), END])
     copy = redact(f'{TABLE}{TIME},"{key}",a2,info\n'.encode()).stdout.decode()
     assert copy == f'{TABLE}{TIME},"[redacted-private-key]\n\n\n\n",a2,info\n'
+
+
+def export_of(messages):
+    return [{"timestamp": 1788264000000 + n, "message": text} for n, text in enumerate(messages)]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("wrap", [lambda rows: {"credentials": rows}, lambda rows: {"passwords": {"items": rows}}])
+def test_a12_records_under_a_secrets_name_are_hidden_for_it(dispatch, root, wrap, indent):
+    written = json.dumps(wrap([row | {"old": "plumtree"} for row in export_of(["set", "reset"])]), indent=indent)
+    (root / "app.json").write_text(written)
+    assert "plumtree" not in redact(written.encode()).stdout.decode() + dispatch(root).text("query_logs")
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("is_before", [False, True])
+@pytest.mark.parametrize(("key", "message"), [("password", "echo {}"), ("note", "password={}")])
+def test_a12_redact_hides_repeats_between_a_wrapper_and_its_records(key, message, is_before, indent):
+    secret = "Zq7" + "kfw2Lx9Yv4hm"
+    events, member = {"events": export_of(["ready", message.format(secret), "done"])}, {key: secret}
+    copy = redact(json.dumps(member | events if is_before else events | member, indent=indent).encode()).stdout
+    assert json.loads(copy) == {
+        "events": export_of(["ready", message.format("[redacted-password]"), "done"]),
+        key: "[redacted-password]",
+    }
+
+
+@pytest.mark.parametrize("colour", ["", "\x1b[1m"])
+def test_a12_redact_keeps_the_lines_of_an_indented_record_that_carries_another(colour):
+    def written(password):
+        inner = {"time": "2026-09-01T12:00:00Z", "level": "info", "msg": "in", "password": password}
+        return json.dumps({"events": export_of([colour + json.dumps(inner)] * 3)}, indent=2)
+
+    assert redact(written(PASSWORD).encode()).stdout.decode() == written("[redacted-password]")

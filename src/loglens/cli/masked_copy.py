@@ -15,10 +15,10 @@ from loglens.formats.dialect import Dialect
 from loglens.formats.frame import Framer, framer_for
 from loglens.formats.frame.lines import Lines
 from loglens.formats.text.cleaning import decoded
-from loglens.masking import Masker
+from loglens.masking import NOTHING_KNOWN, Masker
 from loglens.model import SECOND
 from loglens.scan.mask import MaskedFrame
-from loglens.scan.written import masked_texts
+from loglens.scan.written import masked_lines, masked_texts
 from loglens.sources.blocks import HOLE, Block, read_block
 from loglens.sources.contents import FileType, sniff
 from loglens.sources.journal.export import Journal
@@ -31,7 +31,8 @@ from loglens.sources.windows import evtx_files
 _PIPED_BLOCK_BYTES = 128 * limits.KIB  # small, so that output begins while the input is still being written
 _PIECE_BYTES = 64 * limits.KIB
 _KEPT_BEHIND = 2 * limits.LINE_BYTES  # more than a block is ever read with
-_SEPARATORS = re.compile(rb"[\s,]*+")
+_SEPARATORS = re.compile(r"[\s,]*+")
+_REACH = 2 * limits.NEIGHBOUR_LINES  # in records and the gaps between them
 
 
 class _Forwards:
@@ -117,7 +118,7 @@ class MaskedCopy:
             if block.is_last:
                 break
         if self._array:
-            yield self._masker.render(self._around_records(self._array.written_up_to(None)[0]), self.counts)
+            yield self._masker.render(self._with_gaps([self._array.written_up_to(None)], [""]), self.counts)
 
     def _without_holes(self) -> Iterator[bytes]:
         for offset in count(0, _PIECE_BYTES):
@@ -140,13 +141,26 @@ class MaskedCopy:
         if self._array:
             pieces = [self._array.written_up_to(block.base + start) for start in file.starts]
             records = masked_texts(masked, file, [decoded(record, self._encoding) for _, record in pieces])
-            return "".join(self._around_records(gap) + record for (gap, _), record in zip(pieces, records, strict=True))
+            if block.is_last:
+                pieces, records = [*pieces, self._array.written_up_to(None)], [*records, ""]
+            return self._with_gaps(pieces, records)
         written = file.texts if file.verbatim_span and not file.folds else self._written(block)
         return "\n".join([*masked_texts(masked, file, written), *[""] * block.data.endswith(b"\n", 0, block.end)])
 
-    def _around_records(self, gap: bytes) -> str:
-        """What an array's wrapper holds besides."""
-        return gap.decode() if _SEPARATORS.fullmatch(gap) else self._masker.mask(decoded(gap, self._encoding))
+    def _with_gaps(self, pieces: Sequence[tuple[bytes, bytes]], records: Sequence[str]) -> str:
+        """Masked records, each after what an array's wrapper holds before it. Either may give the other away."""
+        written, masker = [decoded(text, self._encoding) for piece in pieces for text in piece], self._masker
+        masked, stretches = written.copy(), set[int]()
+        masked[1::2] = records
+        for index in range(0, len(written), 2):
+            if not _SEPARATORS.fullmatch(written[index]):
+                masked[index] = masker.mask(written[index])
+                stretches.add(index // _REACH)
+        for stretch in sorted(stretches):
+            first = max(stretch - 1, 0) * _REACH
+            for index, secrets in masker.secrets_across(written[first : (stretch + 2) * _REACH]).items():
+                [masked[first + index]] = masked_lines([masked[first + index]], NOTHING_KNOWN.adding(secrets), masker)
+        return "".join(masked)
 
     def _written(self, block: Block) -> Sequence[str]:
         lines = block.data[block.start : block.end].removesuffix(b"\n").split(b"\n")

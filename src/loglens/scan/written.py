@@ -16,6 +16,7 @@ from loglens.formats.text.cleaning import clean, decoded
 from loglens.masking import NOTHING_KNOWN, Known, Masker
 from loglens.scan.mask import MaskedFrame
 from loglens.scan.screen import screened
+from loglens.sources import json_arrays
 
 _JSON_TOKEN = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"|[^\s,:\[\]{}"]++', re.DOTALL)
 _OBJECT_START = re.compile(r"[\s\ufeff]*+(?=\{)")
@@ -46,7 +47,7 @@ def masked_texts(masked: MaskedFrame, file: Lines, written: Sequence[str]) -> Se
         done.update(zip(carriers.values(), _masked_record(masked, head, texts, may_rewrap=may_rewrap), strict=True))
     for row in rows.intersection(range(len(written))).difference(done):
         known = masked.neighbours.known([file.starts[row]], (file.starts[row], file.end(row)))
-        [done[row]] = _masked_lines([written[row]], known, masker)
+        [done[row]] = masked_lines([written[row]], known, masker)
     rest = replaced(written, dict.fromkeys(done, ""))
     return replaced(
         _hidden_by_column(rest, dialect.table, masker) if dialect.table else masker.addresses.hide(rest), done
@@ -69,24 +70,29 @@ def _masked_record(masked: MaskedFrame, head: int, written: Mapping[int, str], *
 
 def _masked_carrier(line: str, rewrapped: str | None, known: Known, masker: Masker) -> str:
     if rewrapped is None:
-        return _masked_lines([line], known, masker)[0]
+        return masked_lines([line], known, masker)[0]
     body = line.rstrip("\r")
-    [anew] = _masked_lines([rewrapped + line[len(body) :]], known, masker)
-    if _colourless(body) == body:
+    [anew] = masked_lines([rewrapped + line[len(body) :]], known, masker)
+    if _colourless(body) == body and "\n" not in body:
         return anew
-    # Peeling drops colour codes. They are kept if the line hides just the same with them.
-    [coloured] = _masked_lines([line], known, masker)
-    return coloured if _colourless(coloured) == _colourless(anew) else anew
+    # Peeling drops colour codes and indentation. They are kept if the line shows no more with them.
+    [as_written] = masked_lines([line], known, masker)
+    shows_more = _shown(as_written) - _shown(anew) - {json_arrays.SOURCE}
+    return anew + "\n" * body.count("\n") if shows_more else as_written
 
 
 def _colourless(line: str) -> str:
     return clean(line.replace("\\u001b", "\x1b"))
 
 
+def _shown(line: str) -> set[Any]:
+    return set(_tokens(load_object(text := _colourless(line)) or text))
+
+
 def _masked_together(masked: MaskedFrame, head: int, texts: Sequence[str]) -> Sequence[str]:
     known, table = masked.secrets.get(head, NOTHING_KNOWN), masked.framer.dialect.table
     if not table:
-        return _masked_lines(texts, known, masked.masker)
+        return masked_lines(texts, known, masked.masker)
     cells = table.written_cells(text := "\n".join(texts))
     if (cleaned := clean(text)) != text and len(plain_cells := table.written_cells(cleaned)) != len(cells):
         cells = plain_cells  # A colour code stood before a quote.
@@ -119,7 +125,7 @@ def _hidden_by_column(texts: Sequence[str], table: Table, masker: Masker) -> Seq
     return replaced(texts, hidden)
 
 
-def _masked_lines(texts: Sequence[str], known: Known, masker: Masker) -> Sequence[str]:
+def masked_lines(texts: Sequence[str], known: Known, masker: Masker) -> Sequence[str]:
     """The lines of one record, each masked with all in view. JSON stays valid."""
     text = "\n".join(texts)
     if (masked := _masked_json(text, known, masker)) is not None:

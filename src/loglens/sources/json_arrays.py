@@ -35,7 +35,7 @@ _WRAPPER_KEYS = frozenset(
         "content",
     ]
 )
-_HITS, _SOURCE = "hits", "_source"
+_HITS, SOURCE = "hits", "_source"
 _AHEAD = 64 * limits.KIB  # how much text is in view as a rule
 _OPENING = 4096  # a wrapper names its array within this many bytes
 _STRING = r'"((?>(?:[^"\\\n]++|\\.)*))"'
@@ -65,11 +65,13 @@ def _wrapper_key(text: str) -> str | None:
     """The key under which the first object holds records, unless that object is a record itself."""
     outer: set[str] = set()  # the keys of the first object
     elements: set[str] = set()  # those of the first element of its array
-    key, depth, element_depth, is_empty = None, 0, 0, False
+    key, holder, depth, element_depth, is_empty = None, "", 0, 0, False
     for token in _TOKEN.finditer(text):
         name, is_key, array, opener, closer = token.groups()
         if is_key and depth in (1, element_depth):
             (outer if depth == 1 else elements).add(name.lower())
+        if is_key and depth == 1 and key is None:
+            holder = name
         if array and key is None and depth <= 2 and (array[-1] == "{" or name.lower() in _WRAPPER_KEYS):
             key, is_empty = name, array[-1] == "]"
             element_depth = 0 if is_empty else depth + 2
@@ -80,7 +82,9 @@ def _wrapper_key(text: str) -> str | None:
             break
     if key is None or key == otlp.SIGN or sum(_roles_among(outer - {key.lower()})) > 1:
         return None
-    if key == _HITS and _SOURCE in elements:
+    if _names_secrets(key) or _names_secrets(holder):  # Records would be masked without that name in view.
+        return None
+    if key == _HITS and SOURCE in elements:
         return key
     is_usual, has_time = key.lower() in _WRAPPER_KEYS, any(map(json_keys.TIME_NAME.search, elements))
     if is_empty:
@@ -88,6 +92,12 @@ def _wrapper_key(text: str) -> str | None:
     # One record of a log may hold a list too, but then more records follow it, each with a time or a message.
     is_one_of_many = any(_roles_among(outer - {key.lower()})) and "\n{" in text
     return key if has_time and (is_usual or any(_roles_among(elements)[1:])) and not is_one_of_many else None
+
+
+def _names_secrets(key: str) -> bool:
+    from loglens.masking.rules import names
+
+    return names.kind_of(key.encode("latin-1"), assigned=False) is not None
 
 
 def _roles_among(keys: set[str]) -> list[bool]:
@@ -102,7 +112,7 @@ def _with_source_lifted(record: str) -> str:
             value, position = _JSON.raw_decode(record, member.end())
         except (ValueError, RecursionError):
             break
-        if member[1] == _SOURCE and isinstance(value, dict) and value:
+        if member[1] == SOURCE and isinstance(value, dict) and value:
             return record[: member.start()] + record[member.end() + 1 : position - 1] + record[position:]
     return record
 
@@ -272,7 +282,7 @@ class JsonArrays:
         self._is_amid_line = not is_whole
         self._skip_to(end, self._line_start)
         self._written += len(line)
-        if line.startswith("{") and f'"{_SOURCE}"' in line and '"_index"' in line:
+        if line.startswith("{") and f'"{SOURCE}"' in line and '"_index"' in line:
             line = _with_source_lifted(line)
         line = "\n" * blank_lines + (_LINE_BREAK.sub("", line) if "\n" in line else line) + "\n" * is_whole
         self._given += len(line)
