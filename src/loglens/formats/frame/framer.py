@@ -24,6 +24,7 @@ from loglens.formats.json.jsontext import load_object
 from loglens.formats.json.layouts import read_objects
 from loglens.formats.json.records import frame_objects
 from loglens.formats.records import Framed
+from loglens.formats.text.cleaning import clean, decoded
 from loglens.formats.text.records import BareRecords, TextRecords, levels_in
 from loglens.formats.time.calendar import in_offset, zones_in_lines
 from loglens.formats.time.times import TimestampParser
@@ -102,13 +103,9 @@ class Framer:
         reach = stop + 2 * _MARGIN - start if self._margin else 1024
         while True:
             [(first, last)] = lines_within(data, (low, high), {start: reach})
-            joined = self._joined(data, [(first, last)], GroupsRead())
-            above, cut = (
-                joined.layouts.kinds[: bisect_left(joined.lines.starts, start)],
-                self._first_cut(joined, start, stop),
-            )
-            if (first == low or above.count(BLANK) < len(above)) and (cut is not None or last >= min(stop, high)):
-                return cut
+            has_text_above, cut = self._cut_in(data[first:last], start - first, stop - first)
+            if (first == low or has_text_above) and (cut is not None or last >= min(stop, high)):
+                return None if cut is None else first + cut
             reach *= _GROWTH
 
     def lines(self, data: bytes, spans: Sequence[Span], groups_read: GroupsRead) -> Lines:
@@ -169,11 +166,18 @@ class Framer:
 
     @lru_cache(maxsize=8)  # noqa: B019  Two blocks share each edge, and a framer is kept anyway.
     def _all_begin_records(self, data: bytes) -> bool:
+        if self.dialect.absorbs and self._classifier.header(clean(decoded(data, self.dialect.encoding)).rstrip("\n")):
+            return True  # Such a file has no envelope, so this is its one line.
         texts = self.lines(data, [(0, len(data))], self._read_at_edges).texts
-        if self.dialect.absorbs and self._classifier.header(texts[0]):  # The usual case, which has one line.
-            return True
         kinds = self._classify(texts, self._read_at_edges).kinds
         return bool(kinds) and OTHER not in kinds and BLANK not in kinds
+
+    @lru_cache(maxsize=4)  # noqa: B019
+    def _cut_in(self, data: bytes, start: int, stop: int) -> tuple[bool, int | None]:
+        """Whether any line above `start` is not blank, and the first cut from there."""
+        joined = self._joined(data, [(0, len(data))], GroupsRead())
+        above = joined.layouts.kinds[: bisect_left(joined.lines.starts, start)]
+        return above.count(BLANK) < len(above), self._first_cut(joined, start, stop)
 
     def _first_cut(self, joined: Joined, start: int, stop: int) -> int | None:
         lines, reach = joined.lines, 0
