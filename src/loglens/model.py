@@ -24,6 +24,7 @@ class _Missing(Enum):
     """An enum, so that it is still itself after passing from a worker."""
 
     MISSING = 0
+    __hash__ = object.__hash__  # An enum's own is written in Python, and a column may hold this in every row.
 
 
 MISSING: Any = _Missing.MISSING

@@ -132,6 +132,7 @@ class Finder:
                 self._collect(found, view, ECHO, echoes.find(view.text))
         if len(found) > _MOST_FINDINGS:
             return [Finding(0, len(text), ECHO, "secret", text)]
+        found = list(dict.fromkeys(found))  # A rule and a name often find the very same.
         return _settle(found) if len(found) > 1 else found
 
     def random_tokens(self, text: str, ids: str = "") -> list[Finding]:

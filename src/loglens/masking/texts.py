@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from loglens import marks
 from loglens.masking.echoes import Echoes, secret
-from loglens.masking.finder import ADDRESS, ECHO, NO_CONTEXT, Context, Edit, Finder
+from loglens.masking.finder import ADDRESS, ECHO, NO_CONTEXT, Context, Edit, Finder, Finding
 from loglens.masking.markers import MARKER_OPENING, Markers
 from loglens.raw_lines import Span
 
@@ -25,6 +25,8 @@ class TextMasker:
         self._last_echoes: tuple[Collection[str], Echoes] | None = None
         # Keys, levels and the short parts of a line come again in record after record.
         self._is_known_clean = lru_cache(_MOST_REMEMBERED)(self._is_clean)
+        # So does what is left of a value once its secret is hidden.
+        self._known_findings = lru_cache(_MOST_REMEMBERED)(self._findings)
 
     def context(self, near_key: bool, also: Collection[str]) -> Context:
         """The lines of one record come one after another with the same secrets, whose table is built once."""
@@ -79,13 +81,17 @@ class TextMasker:
         pieces, shown = [masked[start:end] for start, end in spans], len(spans) - in_place
         return [*map(self.mask_again, pieces[:shown]), *pieces[shown:]]
 
+    def _findings(self, text: str, context: Context) -> list[Finding]:
+        return self.finder.findings(text, context) or self.finder.random_tokens(text, context.ids)
+
     def _passes(self, text: str, context: Context, found: set[str] | None) -> Iterator[tuple[list[Edit], str]]:
         """Each round of edits, with its result. A mark is a new boundary, which can expose another match."""
         if MARKER_OPENING in text and (edits := self._markers.look_alikes(text)):
             text = _edited(text, edits)
             yield edits, text
-        for _ in range(_MOST_PASSES):
-            findings = self.finder.findings(text, context) or self.finder.random_tokens(text, context.ids)
+        for number in range(_MOST_PASSES):
+            may_recur = number and len(text) <= _LONGEST_REMEMBERED and not (context.echoes or context.ids)
+            findings = self._known_findings(text, context) if may_recur else self._findings(text, context)
             if not findings:
                 return
             if found is not None:

@@ -14,6 +14,7 @@ from loglens.masking.rules import names, random_tokens, values
 from loglens.masking.rules.names import SecretKind
 from loglens.masking.texts import TextMasker
 from loglens.masking.views import narrow, without_whitespace_escapes
+from loglens.memo import Memo
 from loglens.model import unused_key
 
 # The keys that give a record its shape stay, even when someone's password is "message".
@@ -22,6 +23,7 @@ _NAME_LABEL = re.compile(rf"(?i)(?:{names.NAME_LABELS})\Z")
 _VALUE_LABEL = re.compile(rf"(?i)(?:{names.VALUE_LABELS})\Z")
 _LONGEST_LABEL = 32
 _FEW_SECRETS = 8
+_is_value_label = Memo(lambda key: bool(_VALUE_LABEL.search(key[-_LONGEST_LABEL:])), 1024).__getitem__
 
 
 def mask_tree(
@@ -111,11 +113,15 @@ def kinds_of(members: dict[str, Any], outer: SecretKind | None = None) -> list[S
     """The kind of secret that each member holds, by its own name or by another member that names it."""
     if members.get("kind") == "Secret":
         return [names.SECRET_DATA if key in ("data", "stringData") else names.kind_of(narrow(key)) for key in members]
-    named = _kind_named_by_member(members)
+    named = _kind_named_by_member(members) if any(map(_is_value_label, members)) else None
     return [
-        named if named and _is_value_label(key) else names.kind_within(outer, narrow(key[-names.LONGEST_NAME :]))
-        for key in members
+        named if named and _is_value_label(key) else _kind_of_key(key[-names.LONGEST_NAME :], outer) for key in members
     ]
+
+
+@lru_cache(maxsize=1024)
+def _kind_of_key(key_end: str, outer: SecretKind | None) -> SecretKind | None:
+    return names.kind_within(outer, narrow(key_end))
 
 
 @lru_cache(maxsize=256)
@@ -127,10 +133,6 @@ def may_name_secrets(keys: tuple[str, ...]) -> bool:
 @lru_cache(maxsize=1024)
 def _is_name_label(key_end: str) -> bool:
     return bool(_NAME_LABEL.search(key_end))
-
-
-def _is_value_label(key: str) -> bool:
-    return bool(_VALUE_LABEL.search(key[-_LONGEST_LABEL:]))
 
 
 def _kind_named_by_member(members: dict[str, Any]) -> SecretKind | None:
