@@ -1,12 +1,12 @@
 """The third stage: masked records as events. Every column, and every event that is shown, is read here."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import filterfalse, repeat
+from itertools import repeat
 from operator import add
 from typing import Any, NamedTuple
 
-from loglens.cells import Rows, among, concatenated, first_present, holding, pick, replaced, where
+from loglens.cells import Rows, among, concatenated, first_present, holding, pick, replaced, where, without
 from loglens.formats import exceptions
 from loglens.formats.cutting import Cut, GroupsRead
 from loglens.formats.detect.profile import Sample, ends
@@ -97,21 +97,21 @@ class Events:
     def has(self, name: str) -> bool:
         return any(value is not MISSING for value in self.values(name) or ())
 
-    def parts(self, done: Container[int], *, in_full: bool, word: str = "") -> Iterator[Part]:
-        """What a search sees of each event, in order. Costly parts are left out for the events that are `done`.
+    def parts(self, done: Collection[int], *, in_full: bool, word: str = "") -> Iterator[Part]:
+        """What a search sees of each event, in order. Later parts are not read of the events that are `done`.
 
         `in_full` is as in `Fields.columns`. A search for a `word` may be given a whole line before the line's fields.
         """
-        everyone = range(len(self))
-        yield everyone, "", self.messages
-        if self.loggers:
-            yield everyone, "", self.loggers
-        if word and (lines := self._lines_without(word)):
-            yield everyone, "", lines
-        yield from ((everyone, *column) for column in self.fields.columns(in_full=in_full))
+        yield range(len(self)), "", self.messages
+        others = self.at(indexes := without(range(len(self)), done))
+        if others.loggers:
+            yield indexes, "", others.loggers
+        if word and (lines := others._lines_without(word)):
+            yield indexes, "", lines
+        yield from ((indexes, *column) for column in others.fields.columns(in_full=in_full))
         for part in ("type", "message", "stack") if self.exceptions else ():
             yield list(self.exceptions), "", [parts.get(part, "") for parts in self.exceptions.values()]
-        if self.lines and (rest := list(filterfalse(done.__contains__, everyone))):
+        if others.lines and (rest := without(indexes, done)):
             yield rest, "", self.at(rest).written() or ()
 
     @property
