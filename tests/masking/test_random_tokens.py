@@ -17,6 +17,13 @@ def test_exactly_the_token_is_hidden(example):
     assert MASKER.addresses.hide([written(example)] * 40) == [masked] * 40
 
 
+@pytest.mark.parametrize("example", RANDOM_TOKENS)
+def test_a_token_is_hidden_among_names_that_look_like_one(example):
+    others = ["the wheel turns"] * 60 + [f"gave up {n} times with NoRouteToHostException" for n in range(20)]
+    texts = [*others[:70], written(example), *others[70:], written(example)]
+    assert list(MASKER.addresses.hide(texts)) == list(map(MASKER.mask, texts))
+
+
 @pytest.mark.parametrize(("length", "least"), [(16, 0.9), (24, 0.98), (40, 0.995)])
 @pytest.mark.parametrize("more", ["", "+/", "-_"])
 def test_nearly_every_generated_token_is_hidden(length, least, more):

@@ -41,7 +41,7 @@ class AddressColumns:
         if not self._masker.policy.enabled:
             return texts
         hidden, search = self._hide_addresses(texts, hints), any_of(HINTS)
-        if names_an_id(name) or not (rows := rows_with_tokens(hidden)):
+        if names_an_id(name) or not (rows := rows_with_tokens(hidden, self._without_tokens.__getitem__)):
             return hidden
         hidden = list(hidden)
         for row, masked in zip(rows, map_distinct(self._without_tokens.__getitem__, pick(hidden, rows)), strict=True):

@@ -37,7 +37,8 @@ IPV6_HINT = Hint(
 EMAIL_HINT = Hint(r'@[^\s.:@"]++\.' + _REST_OF_WORD, r"@[^\s.:@]+\.")
 IP_HINTS = (IPV4_HINT, DASHED_IPV4_HINT, IPV6_HINT)
 HINTS = (*IP_HINTS, EMAIL_HINT)
-_TOKEN_HINT = Hint(random_tokens.HINT, random_tokens.HINT, is_slow=True)
+_TOKEN_HINT = re.compile(random_tokens.HINT)
+_WORD_WITH_TOKEN_HINT = BlockScanner([f"{random_tokens.HINT}[^ ]* "])
 
 
 def hinted_rows(texts: Sequence[str], hints: Sequence[Hint]) -> list[int]:
@@ -51,8 +52,20 @@ def tried_rows(texts: Sequence[str], hints: Sequence[Hint]) -> set[int]:
     return set[int]().union(*_rows_to_try(texts, hints))
 
 
-def rows_with_tokens(texts: Sequence[str]) -> Rows:
-    return next(_rows_to_try(texts, [_TOKEN_HINT]))
+def rows_with_tokens(texts: Sequence[str], without_tokens: Callable[[str], str]) -> Rows:
+    """Each hinted word is judged alone, since a name such as NoRouteToHost recurs in texts that differ.
+
+    What surrounds a word can only show that its token is an id, so no row is missed.
+    """
+    text = one_text(texts).replace("\n", " ")
+    if len(text) < _LEAST_TO_SCAN:
+        return where(map(_TOKEN_HINT.search, texts))
+    ends = _WORD_WITH_TOKEN_HINT.match_ends(text.encode("ascii", "replace"), 0, len(text), len(texts))
+    if len(ends) == len(texts):
+        return range(len(texts))
+    words = ((end - 1, text[text.rfind(" ", 0, end - 1) + 1 : end - 1]) for end in ends)
+    places = [place for place, word in words if without_tokens(word) != word]
+    return rows_at(texts, places) if places else ()
 
 
 def first_hints(texts: Sequence[str], hints: Sequence[Hint]) -> Sequence[re.Match[str] | None]:

@@ -140,12 +140,12 @@ class Finder:
         if RANDOM_TOKEN in self._unmask or len(text) < random_tokens.SHORTEST:
             return []
         view = last_layer(text)
-        spans = ((*view.written_span(start, end), view.text[start:end]) for start, end in random_tokens.find(view.data))
-        return [
-            Finding(start, end, ADDRESS, RANDOM_TOKEN, plain)
-            for start, end, plain in spans
-            if not (ids is text or text[start:end] in ids)
-        ]
+        found = []
+        for low, high in random_tokens.find(view.data):
+            start, end = view.written_span(low, high)
+            if not (ids is text or text[start:end] in ids):
+                found.append(Finding(start, end, ADDRESS, RANDOM_TOKEN, view.text[low:high]))
+        return found
 
     def edit(self, finding: Finding) -> Edit:
         start, end, rank, category, plain = finding

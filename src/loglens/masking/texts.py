@@ -57,7 +57,8 @@ class TextMasker:
         return self.mask(text, Context(ids=text))
 
     def hide_random_tokens(self, text: str) -> str:
-        return _edited(text, list(map(self.finder.edit, self.finder.random_tokens(text))))
+        tokens = self.finder.random_tokens(text)
+        return _edited(text, list(map(self.finder.edit, tokens))) if tokens else text
 
     def slices(
         self,
