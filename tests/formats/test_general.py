@@ -190,6 +190,22 @@ def test_a_time_without_seconds(read, modified):
     assert [(event["time"][11:16], event["level"]) for event in events] == [("11:59", "info"), ("12:01", "error")]
 
 
+@pytest.mark.parametrize(
+    ("rest", "logger", "message"),
+    [
+        ("INFO:root:ready", "root", "ready"),
+        ("INFO:mill.wheel:Reason: rain", "mill.wheel", "Reason: rain"),
+        ("INFO:root:/srv/mill is full", "root", "/srv/mill is full"),
+        ("INFO:mill::wheel - ready", "mill::wheel", "ready"),
+        ("INFO:https://mill.example/ is up", "", "https://mill.example/ is up"),
+        ("INFO sacks:12 are left", "", "sacks:12 are left"),
+    ],
+)
+def test_a_logger_between_colons_follows_the_level_at_once(read, rest, logger, message):
+    events = read([f"2026-09-01 12:00:{n:02},000 {rest}" for n in range(10)])
+    assert {(event["level"], event["logger"], event["message"]) for event in events} == {("info", logger, message)}
+
+
 def test_a_second_writer_keeps_its_events_and_levels(read):
     own = [f"2026-09-01 12:00:00 mill.Wheel INFO {message}" for message in MESSAGES]
     others = ["INFO:     server is up", "ERROR:    request failed", "2026-09-01 12:00:01 [error] worker lost"]

@@ -71,13 +71,13 @@ ANY_REQUEST = _access_log(rf"(?P<prefix>[^\[\n]{{0,200}}+)\[{time_group('day fir
 _ASIDE = rf"(?>\[{BRACKETED}\]|\([^()\n]{{1,100}}+\)|<[\d.]{{1,30}}+>|\d{{1,10}}+(?= )){_GAP}"
 _LOGGERS = (
     rf"\[ *+(?P<logger>{DOTTED_NAME}) *+\]:? *+(?:- |)",
-    r"(?<=[A-Z]:)(?P<logger>[A-Za-z_][\w.-]{0,200}+):",  # as Python's logging has it by default
     rf"(?P<logger>{NAME})\[(?P<pid>\d{{1,10}}+)\]: ",
     rf"(?P<logger>{NAME}) ++\[(?P<detail>{BRACKETED})\](?::| -) ",
     rf"(?P<logger>{NAME})(?:[ \xa0]++--?[ \xa0]| *+:[ \xa0]| *+\| ?|\] |\t|  ++)",
     rf"(?P<logger>{DOTTED_NAME})[ \xa0](?:- |)",
     rf"\[ *+(?P<logger>{NAME}) *+\]:? *+(?:- |)",
 )
+_LOGGER_BETWEEN_COLONS = r"(?<=[A-Z]:)(?P<logger>[A-Za-z_][\w.-]{0,200}+):(?!:|//)"  # as in Python's `INFO:root:ready`
 _THREAD = rf"\[ *+(?P<thread>{BRACKETED})\]{_GAP}"
 # After a time and a logger, "Warning: " is no longer the first word of a sentence or of a trace.
 _OPENING_LEVEL = INNER_LEVEL.replace("(?:", rf"(?:(?={ANY_CASE}: |{UPPER_CASE} )|(?=\[{ANY_CASE}\])\[|", 1)
@@ -265,6 +265,9 @@ def _most_of(match: Callable[[str], re.Match[str] | None], texts: list[str], sha
 def _with_logger(level: str, afters: list[str]) -> str:
     """The pattern up to the message, given the one up to the end of the level."""
     headers = [found for found in map(regex(level).match, afters) if found]
+    named = _most_of(regex(level + _LOGGER_BETWEEN_COLONS).match, [found.string for found in headers], 0.9)
+    if named and names_loggers([found["logger"] for found in named], is_marked=True):
+        return f"{level}(?:{_LOGGER_BETWEEN_COLONS}|)"
     rests = [found.string[found.end() :] for found in headers]
     tail = _logger_in(rests, "aside" if "<context>" in level else "context")
     if "<context>" in level and "<logger>" not in tail:
