@@ -10,7 +10,8 @@ from loglens.regexes import deferred
 
 _DIGITS, _PROTECTED_DIGITS = "0123456789", "".join(map(chr, range(0xFDD0, 0xFDDA)))
 _PROTECT, _RESTORE = str.maketrans(_DIGITS, _PROTECTED_DIGITS), str.maketrans(_PROTECTED_DIGITS, _DIGITS)
-_PROTECTED = deferred(f":[{_PROTECTED_DIGITS}]++")
+_PROTECTED = deferred(f"[{_PROTECTED_DIGITS}]++")
+ANY_PORT = _PROTECTED_DIGITS[0]
 _FAILED_CONNECTION = deferred(
     r"refused|timed ?out|timeout|unreach|no route to|enotfound|already in use|eaddrinuse|dial tcp|to connect|t connect"
     r"|connection (?:failed|to )"
@@ -37,10 +38,13 @@ def protect(line: str) -> str:
     return line
 
 
+def set_aside(text: str) -> tuple[str, str]:
+    """`text` with ANY_PORT for its protected port, and that port's digits, if it has one."""
+    if text.isascii() or not (found := _PROTECTED.search(text)):
+        return text, ""
+    return text[: found.start()] + ANY_PORT + text[found.end() :], found[0].translate(_RESTORE)
+
+
 def protected_in(url: str) -> str:
-    """With its colon, or else nothing."""
-    return found[0] if (found := _PROTECTED.search(url)) else ""
-
-
-def restore(text: str) -> str:
-    return text if text.isascii() else text.translate(_RESTORE)
+    """ANY_PORT with its colon, or else nothing."""
+    return f":{ANY_PORT}" if f":{ANY_PORT}" in url else ""

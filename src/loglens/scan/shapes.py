@@ -222,7 +222,17 @@ def is_word(token: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _tokens(text: str, is_request: bool) -> tuple[str, ...]:
-    """A pattern that begins by looking behind is slow, so each waits for something that it needs."""
+    text, port = ports.set_aside(text)  # Ports that are handed out at random make many texts of one.
+    text = _with_whole_values(text, is_request).replace(ports.ANY_PORT, port)
+    return tuple(map(_shared.__getitem__, _TOKEN.findall(text)[:_MOST_TOKENS]))
+
+
+@lru_cache(maxsize=256)
+def _with_whole_values(text: str, is_request: bool) -> str:
+    """One VALUE for each path, URL, date or run of values.
+
+    A pattern that begins by looking behind is slow, so each waits for something that it needs.
+    """
     text = (_SPACES.sub(" ", text) if "  " in text or "\t" in text else text).strip()
     if _HEX_LETTERS in text.encode(errors="replace").translate(_TO_HEX_LETTER):
         text = _HEX_WORD.sub(VALUE, text)
@@ -240,7 +250,7 @@ def _tokens(text: str, is_request: bool) -> tuple[str, ...]:
         if VALUE in text or not text.isascii():
             text = _DATE_WORDS.sub("", text) if _ANY_DAY_OR_MONTH.search(text) else text
             text = _RUN.sub(_one_value, _UNIT.sub("", text))
-    return tuple(map(_shared.__getitem__, _TOKEN.findall(ports.restore(text))[:_MOST_TOKENS]))
+    return text
 
 
 def _one_value(run: re.Match[str]) -> str:

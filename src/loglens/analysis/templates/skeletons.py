@@ -54,7 +54,8 @@ class Form(IntEnum):
 @lru_cache(maxsize=4096)
 def skeleton_of(tokens: Words) -> tuple[Words, frozenset[str]]:
     """The skeleton, and the shape's outcomes."""
-    tokens = without_port(tokens)
+    if (portless := without_port(tokens)) != tokens:
+        return skeleton_of(portless)
     text = without_set_off_values(tokens)
     if "." in text or "/" in text or "[0]" in text or "localhost" in text:
         text = _COMPOUND_NAME.sub(_value_unless_outcome, text)
