@@ -115,15 +115,15 @@ def _written_pairs(name: str, lines: Sequence[str], text: str) -> list[str | Non
     key = f"{name}="
     if longer := holding(lines, "\n"):
         text, lines = "\n".join(doubted := replaced(lines, dict.fromkeys(longer, key))), doubted
-    found: list[Any] = _first_pair(name).findall(text)
+    held = pick(lines, rows := where(map(contains, lines, repeat(key))))
+    held_text = text if len(held) == len(lines) else "\n".join(held)
+    found: list[Any] = _first_pair(name).findall(held_text)
     found = [None if pair == key else pair for pair in found] if key in found else found
-    if (held := len(found)) < len(lines):
-        found = list(replaced([""] * len(lines), dict(zip(holding(lines, key), found, strict=True))))
-    # Where most lines have the pair, it is quicker to show that none of them needs this test.
-    if 4 * held < len(lines) or _may_swallow_any(text, lines):
-        for row in where(found):
-            if _may_swallow_a_pair(lines[row].partition(key)[0]):
-                found[row] = None
+    for index in where(found) if _may_swallow_any(held_text, held) else ():
+        if _may_swallow_a_pair(held[index].partition(key)[0]):
+            found[index] = None
+    if len(held) < len(lines):
+        found = list(replaced([""] * len(lines), dict(zip(rows, found, strict=True))))
     if "{" in text:
         # An object's key may be written with escapes, be the first part of a dotted name, or come again as `2#key`.
         quoted = '"' if "#" in name else '"' + (name.partition(".")[0] if "." in name else name + '"')
