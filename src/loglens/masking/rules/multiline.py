@@ -5,6 +5,7 @@ No other rule reads past the end of a line, except those that CONTEXT_HINTS also
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from string import ascii_letters, digits
 
 from loglens.masking.rules import commands, names, private_keys, rejections, sql, values
 from loglens.masking.rules.extents import Reading, read_structure, read_value, read_whole
@@ -99,8 +100,7 @@ _ONE_WORD = deferred(rb"""[^\s"]*+(?<![:,])""")
 _LAST_IN_LINE = deferred(rb"""(["']?)(?:(,)|;|(>))?""" + _EOL)
 _FLAG_END = deferred(rb"""(?:["'],?|[ \t]*+\\)?""" + _EOL)
 _LABELLED = deferred(
-    rb"""(?i)(\w{0,24}?%b)["']?[ \t]{0,32}+(?::[ \t]{0,32}+["']?|=[ \t]{0,8}+["'])(?:[\w./-]{0,64}/)?\Z"""
-    % _LABEL.encode()
+    rb"""(?i)%b["']?[ \t]{0,32}+(?::[ \t]{0,32}+["']?|=[ \t]{0,8}+["'])(?:[\w./-]{0,64}/)?\Z""" % _LABEL.encode()
 )
 _VALUE_KEY = deferred(rb"""(?i)["']?\w{0,24}?val(?:ues?)?["']?[ \t]{0,32}+(?:=>|[=:])[ \t]*+""")
 _NAME_KEY = deferred(rb"(?i)\w{0,24}?(?:name|key)")
@@ -110,6 +110,7 @@ _VALUE_ELEMENT = deferred(rb"(?i)<[\w:-]{0,16}?(?:value|string)>")
 _ELEMENT_TEXT = deferred(rb"(?:<!\[CDATA\[)?((?:[^<\]]++|\](?!\]>)|<(?![/\w]))*+)")
 _FORM_FIELD = deferred(rb"""(?i)(?:content-disposition: ?)?form-data; ?name=["']?[\w.\[\]-]{0,64}\Z""")
 _PART_HEADER = deferred(rb"(?i)content-[a-z-]{1,24}+:")
+_WORD_CHARACTERS = f"{ascii_letters}{digits}_".encode()
 _MOST_SIBLINGS = 4
 _MOST_LINES = 64
 
@@ -148,7 +149,9 @@ def value_elsewhere(kind: SecretKind, data: bytes, start: int, end: int) -> Read
         return _next_item(kind, data, start, end, is_flag=True)
     if last := _LAST_IN_LINE.match(data, end):
         if label := _LABELLED.search(data, max(0, start - 128), start):
-            return _value_element(kind, data, end) if last[3] else _value_of_pair(kind, data, label.start(), end)
+            before = data[max(0, start - 128, label.start() - 24) : label.start()]
+            key_start = label.start() - len(before) + len(before.rstrip(_WORD_CHARACTERS))
+            return _value_element(kind, data, end) if last[3] else _value_of_pair(kind, data, key_start, end)
         if last[1] and last[2]:
             return _next_item(kind, data, start, end, is_flag=False)
     return None

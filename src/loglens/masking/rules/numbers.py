@@ -90,13 +90,14 @@ _IBAN = (
     rf"(?:{_COUNTRY})\d\d(?:[A-Z0-9]{{11}}| [A-Z0-9]{{4}} [A-Z0-9]{{4}} )"
     rf"|(?:{_COUNTRY.lower()})\d\d(?:[a-z]{{4}}\d{{7}}|[a-z]?\d{{10}}| [a-z0-9]{{4}} \d{{4}} )"
 )
+_IBAN_HINT = rf"(?:\b|\\[bfnrt])(?:{_IBAN})"
 _PHONE_HINT = r"\+[1-9](?:\d{9}|\d{0,2}[ -][\d(][\d ()-]{7})"
 _PLAIN_CARD = re.compile(rb"\d{13,19}+(?!\d)")
 # Stricter than the hints about what stands before a number, so that ids and times are not even looked at.
 TRIGGER = (
     r"(?:(?m:^)|[^\w.\n-]|\\[bfnrt]|[^\d\n]\.|[A-Za-z]-)"
     r"(?:[2-6]\d{12}|[2-6]\d{3}[ .-](?:\d{6}|\d{4}[ .-]\d{4})[ .-]\d{4}|\d{3}-\d\d-\d{4})"
-    rf"|(?:\b|\\[bfnrt])(?:{_IBAN})|{_PHONE_HINT}"
+    rf"|{_IBAN_HINT}|{_PHONE_HINT}"
 )
 
 
@@ -142,7 +143,7 @@ RULES = (
     Rule(
         category="iban",
         pattern=rf"\b(?:{_IBAN})(?:[A-Za-z0-9]{{1,4}} ?){{0,5}}",
-        hints=(_IBAN,),
+        hints=(_IBAN_HINT,),
         confirm=_iban,
         may_overlap=True,
         hides=("to «GB82WEST12345698765432».", "«GB82 WEST 1234 5698 7654 32» OK", "«gb82west12345698765432»"),
