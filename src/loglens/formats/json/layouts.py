@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from itertools import compress
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -73,13 +74,13 @@ def _usual_layouts(lines: Sequence[str]) -> list[_Layout]:
     for line, record in zip(sample, load_objects(sample), strict=True):
         if record and line.count('":') <= _MOST_MEMBERS:
             votes[_outline(record), bool(_SPACED.match(line))] += 1
-    layouts, left, text = [], len(spread), _TEXT
-    if holds(one_text(lines), '\\"'):
+    layouts, left, text, has_escapes = [], len(spread), _TEXT, "\\" in (whole := one_text(lines))
+    if holds(whole, '\\"'):
         text = _TEXT_WITH_QUOTES if any('\\"' in line for line in sample) else _TEXT_WITHOUT_QUOTES
     for (outline, is_spaced), count in votes.most_common():
         if count < 2 or _ROWS_WORTH_A_PARSE * count < left:
             break
-        layouts.append(_layout(outline, is_spaced, text))
+        layouts.append(_layout(outline, is_spaced, text, has_escapes))
         left -= count
     return layouts
 
@@ -92,7 +93,7 @@ def _outline(members: Object) -> Outline:
 
 
 @lru_cache(maxsize=64)
-def _layout(outline: Outline, is_spaced: bool, text: str) -> _Layout:
+def _layout(outline: Outline, is_spaced: bool, text: str, has_escapes: bool) -> _Layout:
     groups, space = list[str](), " " * is_spaced
 
     def pattern_and_branch(kind: Outline | str) -> tuple[str, Object | Callable[[Cut], Sequence[Any]]]:
@@ -103,7 +104,7 @@ def _layout(outline: Outline, is_spaced: bool, text: str) -> _Layout:
         groups.append(group := f"value{len(groups)}")
         if kind != _TEXT:
             return f"(?P<{group}>{kind})", partial(_literals, group)
-        return f'"(?P<{group}>{text})"', partial(_texts, group)
+        return f'"(?P<{group}>{text})"', partial(_texts, group) if has_escapes else itemgetter(group)
 
     pattern, tree = pattern_and_branch(outline)
     assert isinstance(tree, dict)

@@ -142,8 +142,12 @@ class LineFormat:
 
     def stream(self, header: re.Match[str]) -> tuple[str | None, ...]:
         """What tells this line's writer from the others of the file."""
+        return tuple(map(header.group, self._stream_groups))
+
+    @cached_property
+    def _stream_groups(self) -> list[str]:
         names = ("host", "logger", "pid") if "host" in self.groups and "logger" in self.groups else ("pid",)
-        return tuple(header[name] for name in names if name in self.groups)
+        return [name for name in names if name in self.groups]
 
     def continuation(self, below: str) -> str:
         """The lines below an event's first, without the level that opens them or the headers of its details."""
