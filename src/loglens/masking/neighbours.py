@@ -112,7 +112,7 @@ class Windows:
         below = data.find(b"\n", start) + 1 or end  # Other lines may stand between the parts of a split one.
 
         def recurs(part: bytes) -> bool:
-            if text.count(part) > 1 or data.rfind(part, below, high) >= 0 or data.rfind(part, low, start) >= 0:
+            if text.count(part) > 1 or data.find(part, below, high) >= 0 or data.find(part, low, start) >= 0:
                 return True
             return bool(as_read) and any(other[0] != start for other in _lines_with(part, as_read, low, high))
 

@@ -87,8 +87,8 @@ def suspect_lines(data: bytes, start: int, end: int, operator_rules: Sequence[Op
 
 
 def _screen(data: bytes, with_re2: bool = True) -> tuple[list[int], list[int]]:
-    """A sorted offset in each line in which a trigger is confirmed, and the end of each line that holds an escape."""
-    suspects = list(_confirmed_by_re2(data)) if with_re2 else []
+    """The sorted starts of the lines in which a trigger is confirmed, and the end of each line that holds an escape."""
+    suspects = {data.rfind(b"\n", 0, offset) + 1 for offset in (_confirmed_by_re2(data) if with_re2 else ())}
     escaped: list[int] = []
     line_start = line_end = 0
     tried: set[int] = set()
@@ -98,9 +98,11 @@ def _screen(data: bytes, with_re2: bool = True) -> tuple[list[int], list[int]]:
             continue
         if match_end > line_end:
             (line_start, line_end), tried = line_at(data, match_end - 1), set()
+        if number in tried or line_start in suspects:
+            continue
         trigger = _LITERAL_LED[number]
-        if number not in tried and (trigger.confirm is None or _is_confirmed(trigger, data, line_start, line_end)):
-            suspects.append(line_start)
+        if trigger.confirm is None or _is_confirmed(trigger, data, line_start, line_end):
+            suspects.add(line_start)
         tried.add(number)
     return sorted(suspects), list(dict.fromkeys(escaped))
 
