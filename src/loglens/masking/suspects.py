@@ -88,7 +88,7 @@ def suspect_lines(data: bytes, start: int, end: int, operator_rules: Sequence[Op
 
 def _screen(data: bytes, with_re2: bool = True) -> tuple[list[int], list[int]]:
     """The sorted starts of the lines in which a trigger is confirmed, and the end of each line that holds an escape."""
-    suspects = {data.rfind(b"\n", 0, offset) + 1 for offset in (_confirmed_by_re2(data) if with_re2 else ())}
+    suspects = {line_at(data, offset)[0] for offset in _confirmed_by_re2(data)} if with_re2 else set()
     escaped: list[int] = []
     line_start = line_end = 0
     tried: set[int] = set()

@@ -74,7 +74,9 @@ def _usual_layouts(lines: Sequence[str]) -> list[_Layout]:
     for line, record in zip(sample, load_objects(sample), strict=True):
         if record and line.count('":') <= _MOST_MEMBERS:
             votes[_outline(record), bool(_SPACED.match(line))] += 1
-    layouts, left, text, has_escapes = [], len(spread), _TEXT, "\\" in (whole := one_text(lines))
+    layouts, left, text = [], len(spread), _TEXT
+    whole = one_text(lines)
+    has_escapes = "\\" in whole
     if holds(whole, '\\"'):
         text = _TEXT_WITH_QUOTES if any('\\"' in line for line in sample) else _TEXT_WITHOUT_QUOTES
     for (outline, is_spaced), count in votes.most_common():

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from loglens.masking.rules import harmless, multiline, names, values
 from loglens.masking.rules.extents import Reading, read_value, read_whole
 from loglens.masking.rules.names import SecretKind
-from loglens.masking.rules.rule import Hit
+from loglens.masking.rules.rule import Hit, run_start
 from loglens.masking.views import MARK_BYTE, WIDE_COLON
 from loglens.regexes import ByteRegex, deferred
 
@@ -67,8 +67,7 @@ def find(data: bytes) -> Iterator[Hit]:
     has_lines = b"\n" in data
     while spans := _NAME_TAIL.search(data, position):
         stem, end = spans[0]
-        before = data[max(position, stem - names.LONGEST_NAME) : stem]
-        start = stem - len(before) + len(before.rstrip(names.NAME_CHARACTERS))
+        start = run_start(data, max(position, stem - names.LONGEST_NAME), stem, names.NAME_CHARACTERS)
         position = end
         if (kind := names.kind_of(data[start:end])) and kind is not names.HANDLE:
             elsewhere = multiline.value_elsewhere(kind, data, start, end) if has_lines else None

@@ -21,7 +21,7 @@ from loglens.masking.rules.indentation import (
     unprefixed_below,
 )
 from loglens.masking.rules.names import SecretKind
-from loglens.masking.rules.rule import Hit
+from loglens.masking.rules.rule import Hit, run_start
 from loglens.masking.views import CONTINUED_DUMP
 from loglens.regexes import alternation, deferred
 from loglens.spelling import RAW_COLOUR
@@ -149,8 +149,7 @@ def value_elsewhere(kind: SecretKind, data: bytes, start: int, end: int) -> Read
         return _next_item(kind, data, start, end, is_flag=True)
     if last := _LAST_IN_LINE.match(data, end):
         if label := _LABELLED.search(data, max(0, start - 128), start):
-            before = data[max(0, start - 128, label.start() - 24) : label.start()]
-            key_start = label.start() - len(before) + len(before.rstrip(_WORD_CHARACTERS))
+            key_start = run_start(data, max(0, start - 128, label.start() - 24), label.start(), _WORD_CHARACTERS)
             return _value_element(kind, data, end) if last[3] else _value_of_pair(kind, data, key_start, end)
         if last[1] and last[2]:
             return _next_item(kind, data, start, end, is_flag=False)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import groupby
 from string import ascii_letters, digits
 
+from loglens.masking.rules.rule import run_start
 from loglens.masking.rules.values import JUMBLE, roughness
 from loglens.raw_lines import Span
 from loglens.spelling import words_of
@@ -44,7 +45,7 @@ _ID_PREFIX = re.compile(
 def find(data: bytes) -> Iterator[Span]:
     end = 0
     while (hint := _HINT.search(data, end)) and (rest := _REST_OF_RUN.match(data, hint.end())):
-        start, end = end + len(data[end : hint.start()].rstrip(_CHARACTERS)), rest.end()
+        start, end = run_start(data, end, hint.start(), _CHARACTERS), rest.end()
         run = data[start:end]
         if len(run) < SHORTEST or _MANGLED_SYMBOL.match(run) or (run.isalnum() and _follows_label_of_id(data, start)):
             continue

@@ -22,6 +22,11 @@ def only(test: Callable[[bytes], bool]) -> Callable[[bytes, int, int], Span | No
     return lambda data, start, end: (start, end) if test(data[start:end]) else None
 
 
+def run_start(data: bytes, floor: int, end: int, characters: bytes) -> int:
+    """Where the run of these characters that ends at `end` begins, but not before `floor`."""
+    return floor + len(data[floor:end].rstrip(characters))
+
+
 def last_group(spans: list[Span]) -> Span:
     """The span of the last group that took part in a match, or else of the whole match."""
     return spans[0] if len(spans) == 1 or max(spans[1:]) == _NO_SPAN else max(spans[1:])
